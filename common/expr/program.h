@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "common/data/batch.h"
+#include "common/expr/expr.h"
+
+namespace weir {
+
+// A filter and a projection, compiled for batches. Confined to one thread.
+class Program {
+ public:
+  // `filter` may be null.
+  Program(const Schema& input, std::span<const ExprPtr> columns, const ExprPtr& filter = nullptr);
+  Program(Program&&) noexcept;
+  Program& operator=(Program&&) noexcept;
+  ~Program();
+
+  // The columns for the rows where the filter is TRUE, with their change kinds. Nothing is computed
+  // for a removed row or in a branch that is not taken. An error names the expression and values.
+  Batch Run(const Batch& input);
+
+ private:
+  class Compiled;
+  std::unique_ptr<Compiled> compiled_;
+};
+
+}  // namespace weir

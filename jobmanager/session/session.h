@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "common/base/settings.h"
+#include "proto/job_service.pb.h"
+
+namespace weir {
+
+// One user's catalog and settings, which turn statements into plans. Touches no outside system.
+// Threading: confined to one thread.
+class Session {
+ public:
+  // Relative paths in table options and settings are resolved against `working_directory`.
+  Session(Settings settings, std::filesystem::path working_directory);
+  ~Session();
+
+  // Replaces the statements that are left. Errors call the script `name`.
+  void Load(std::string name, std::string text);
+
+  // Runs or plans the next statement; nothing at the end of the script. A mistake throws an Error
+  // whose message has the file, line and column, the line itself and a caret.
+  std::optional<proto::StatementResult> Next();
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace weir
