@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "common/data/column.h"
+#include "common/formats/value_writer.h"
+
+namespace weir {
+
+// The default is that of `--output json`: decimals and timestamps with exactly their declared
+// digits.
+struct JsonStyle {
+  ValueStyle values;
+  bool omit_null_fields = false;
+};
+
+// Appends `text` in quotes, escaped.
+void AppendJsonString(std::string_view text, std::string& out);
+
+// `type` is the plan's type for the column, and gives the names of a ROW's fields.
+void AppendJsonValue(const Type& type, const Column& column, size_t row, std::string& out,
+                     const JsonStyle& style = {});
+
+// Appends one row of `columns` as an object with the names of `fields`.
+void AppendJsonObject(std::span<const Field> fields, std::span<const ColumnPtr> columns, size_t row,
+                      std::string& out, const JsonStyle& style = {});
+
+}  // namespace weir
