@@ -4,7 +4,7 @@ file(MAKE_DIRECTORY ${generated})
 # Messages and gRPC stubs are separate libraries, so that most code links no gRPC.
 set(messages "")
 set(stubs "")
-foreach(name plan checkpoint status job_service worker_service exchange)
+foreach(name plan checkpoint status job_service job_store worker_service exchange)
   set(stem ${generated}/proto/${name})
   add_custom_command(
     OUTPUT ${stem}.pb.cc ${stem}.pb.h ${stem}.grpc.pb.cc ${stem}.grpc.pb.h
