@@ -20,8 +20,9 @@ std::optional<Duration> ParseDuration(std::string_view text);
 std::optional<ByteSize> ParseByteSize(std::string_view text);
 std::optional<bool> ParseFlag(std::string_view text);
 
-// A setting's current name. T is bool, int64_t, Duration, ByteSize, std::string (a choice comes
-// back in its declared spelling) or std::filesystem::path. common/base/setting_keys.h lists them.
+// A setting's current name. T is bool, int64_t, double, Duration, ByteSize, std::string (a choice
+// comes back in its declared spelling) or std::filesystem::path. common/base/setting_keys.h lists
+// them.
 template <typename T>
 struct SettingKey {
   std::string_view name;

@@ -1,0 +1,318 @@
+#include "common/base/setting_declarations.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <thread>
+#include <utility>
+
+#include "common/base/setting_keys.h"
+
+namespace weir {
+namespace {
+
+using namespace keys;
+
+constexpr SettingType TypeOf(BoolKey) { return SettingType::kBool; }
+constexpr SettingType TypeOf(IntegerKey) { return SettingType::kInteger; }
+constexpr SettingType TypeOf(NumberKey) { return SettingType::kNumber; }
+constexpr SettingType TypeOf(DurationKey) { return SettingType::kDuration; }
+constexpr SettingType TypeOf(SizeKey) { return SettingType::kSize; }
+constexpr SettingType TypeOf(TextKey) { return SettingType::kText; }
+constexpr SettingType TypeOf(PathKey) { return SettingType::kPath; }
+
+class Declarations {
+ public:
+  template <typename T>
+  void Add(SettingKey<T> key, SettingDetails details) {
+    all_.push_back({std::move(details), key.name, TypeOf(key), /*implemented=*/true});
+  }
+
+  template <typename T>
+  void AddUnimplemented(SettingKey<T> key, SettingDetails details) {
+    Add(key, std::move(details));
+    all_.back().implemented = false;
+  }
+
+  std::vector<SettingDeclaration> Take() { return std::move(all_); }
+
+ private:
+  std::vector<SettingDeclaration> all_;
+};
+
+constexpr std::string_view kIntMax = "2147483647";
+constexpr std::string_view kPortMax = "65535";
+constexpr std::string_view kSubtasksMax = "32768";
+
+std::string CoreCount() {
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return std::to_string(CPU_COUNT(&cores));
+  return std::to_string(std::max(1U, std::thread::hardware_concurrency()));
+}
+
+std::string SystemTemporaryDirectory() {
+  const char* const directory = std::getenv("TMPDIR");
+  return directory != nullptr && *directory == '/' ? directory : "/tmp";
+}
+
+void DeclareCluster(Declarations& d) {
+  d.Add(kJobManagerAddress, {.default_value = "127.0.0.1",
+                             .description = "The host that task managers and clients dial."});
+  d.Add(kJobManagerPort, {.default_value = "6123",
+                          .min = "0",
+                          .max = kPortMax,
+                          .description = "The job manager's gRPC port; 0 picks a free one."});
+  d.Add(kJobManagerBindHost, {.default_value = "127.0.0.1",
+                              .description = "The address that the job manager listens on."});
+  d.Add(kRestPort, {.default_value = "8081",
+                    .min = "0",
+                    .max = kPortMax,
+                    .description = "Reserved for the REST API. Nothing listens on it."});
+  d.Add(kHeartbeatInterval,
+        {.default_value = "1 s",
+         .min = "1 ms",
+         .description = "How often the job manager and task managers tell each other they live."});
+  d.Add(kHeartbeatTimeout, {.default_value = "30 s",
+                            .min = "1 ms",
+                            .description = "How long a silent peer counts as alive."});
+  d.Add(kTaskManagerBindHost, {.default_value = "127.0.0.1",
+                               .description = "The address that a task manager listens on."});
+  d.Add(kTaskManagerHost, {.default_in_words = "its own address",
+                           .description = "The host that other task managers dial."});
+  d.Add(kTaskManagerDataPort,
+        {.default_value = "0",
+         .min = "0",
+         .max = kPortMax,
+         .description = "The port for rows from other task managers; 0 picks a free one."});
+  d.Add(kTaskSlots, {.default_value = CoreCount(),
+                     .min = "1",
+                     .max = kIntMax,
+                     .default_in_words = "the number of cores",
+                     .description = "A job takes as many slots as its highest parallelism."});
+  d.Add(kStateMemory,
+        {.min = "1 b",
+         .default_in_words = "a share of the memory",
+         .description = "The memory for all state of a task manager. The rest goes to disk."});
+  d.Add(kTemporaryDirectory, {.default_value = SystemTemporaryDirectory(),
+                              .old_names = {"taskmanager.tmp.dirs"},
+                              .default_in_words = "`$TMPDIR`, or `/tmp`",
+                              .description = "One local folder for RocksDB's working files."});
+}
+
+void DeclareJob(Declarations& d) {
+  d.Add(kParallelism, {.default_value = "1",
+                       .min = "1",
+                       .max = kSubtasksMax,
+                       .description = "The number of subtasks of each operator."});
+  d.Add(kPipelineName, {.description = "The job's name, as `weir list` shows it."});
+  d.Add(kMaxParallelism,
+        {.default_value = "128",
+         .min = "1",
+         .max = kSubtasksMax,
+         .description = "The number of key groups, which bounds the parallelism."});
+  d.Add(kBatchRows, {.default_value = "2048",
+                     .min = "1",
+                     .max = "65536",
+                     .description = "The most rows that a source reads at once."});
+  d.Add(kResultsAfterCheckpoint,
+        {.default_value = "false",
+         .description = "Shows a SELECT's rows only as checkpoints complete, so it can restart."});
+  d.Add(kDmlSync, {.default_value = "false",
+                   .description = "Makes each INSERT finish before the next statement."});
+  d.Add(kAggPhaseStrategy,
+        {.default_value = "AUTO",
+         .choices = {"AUTO", "TWO_PHASE", "ONE_PHASE"},
+         .description = "`ONE_PHASE` turns off the local aggregation before a shuffle."});
+  d.Add(kLocalTimeZone, {.default_value = "UTC",
+                         .description = "The time zone in which TIMESTAMP_LTZ is cut and shown."});
+  d.Add(kStateTtl, {.default_value = "0 ms",
+                    .description = "How long state outlives its last update; 0 is for ever."});
+  d.Add(kSourceIdleTimeout,
+        {.default_value = "0 ms",
+         .description = "How long a silent source holds the watermark back; 0 is for ever."});
+}
+
+void DeclareCheckpoints(Declarations& d) {
+  d.Add(kCheckpointInterval,
+        {.default_value = "10 s",
+         .min = "1 ms",
+         .description = "The time between checkpoints, on which sinks commit."});
+  d.Add(kCheckpointDirectory,
+        {.old_names = {"state.checkpoints.dir"},
+         .default_in_words = "a private folder",
+         .description = "Holds checkpoints and jobs. All processes of a cluster must see it."});
+  d.Add(kSavepointDirectory,
+        {.old_names = {"state.savepoints.dir"},
+         .description = "Where savepoints go if the command names no folder."});
+  d.Add(kCheckpointTimeout, {.default_value = "10 min",
+                             .min = "1 ms",
+                             .description = "How long a checkpoint may take before it fails."});
+  d.Add(kCheckpointMinPause,
+        {.default_value = "0 ms",
+         .description = "The least time from the end of one checkpoint to the next."});
+  d.Add(kRetainedCheckpoints, {.default_value = "1",
+                               .min = "1",
+                               .max = kIntMax,
+                               .old_names = {"state.checkpoints.num-retained"},
+                               .description = "How many completed checkpoints are kept."});
+  d.Add(kTolerableFailedCheckpoints,
+        {.default_value = "0",
+         .min = "0",
+         .max = kIntMax,
+         .description = "How many checkpoints may fail in a row before the job restarts."});
+  d.Add(kRecoveryPath, {.old_names = {"execution.savepoint.path"},
+                        .description = "The savepoint or checkpoint to resume from, like `-s`."});
+  d.Add(kIgnoreUnclaimedState,
+        {.default_value = "false",
+         .old_names = {"execution.savepoint.ignore-unclaimed-state"},
+         .description = "Resumes even if stored state is dropped, like `-n`."});
+}
+
+void DeclareRestarts(Declarations& d) {
+  d.Add(kRestartStrategy,
+        {.default_value = "exponential-delay",
+         .choices = {"exponential-delay|exponentialdelay", "fixed-delay|fixeddelay",
+                     "failure-rate|failurerate", "disable|none|off"},
+         .old_names = {"restart-strategy"},
+         .description = "When a failed job restarts from its last checkpoint."});
+  d.Add(kFixedDelayAttempts, {.default_value = "1",
+                              .min = "0",
+                              .max = kIntMax,
+                              .description = "How often the job restarts before it fails."});
+  d.Add(kFixedDelay, {.default_value = "1 s", .description = "The wait before a restart."});
+  d.Add(kFailureRateMaxFailures,
+        {.default_value = "1",
+         .min = "0",
+         .max = kIntMax,
+         .description = "How many restarts are allowed within the interval."});
+  d.Add(kFailureRateInterval, {.default_value = "1 min",
+                               .min = "1 ms",
+                               .description = "The interval in which failures are counted."});
+  d.Add(kFailureRateDelay, {.default_value = "1 s", .description = "The wait before a restart."});
+  d.Add(kInitialBackoff,
+        {.default_value = "1 s", .description = "The wait before the first restart."});
+  d.Add(kMaxBackoff, {.default_value = "1 min", .description = "The longest wait."});
+  d.Add(kBackoffMultiplier, {.default_value = "1.5",
+                             .min = "1",
+                             .max = "1000",
+                             .description = "The factor from one wait to the next."});
+  d.Add(kBackoffJitter, {.default_value = "0.1",
+                         .min = "0",
+                         .max = "1",
+                         .description = "The share by which a wait varies at random."});
+  d.Add(kResetBackoffThreshold,
+        {.default_value = "1 h",
+         .description = "How long a job must run for the waits to start over."});
+  d.Add(kAttemptsBeforeResetBackoff,
+        {.default_value = std::string(kIntMax),
+         .min = "0",
+         .max = kIntMax,
+         .description = "How often in a row the job restarts before it fails."});
+}
+
+void DeclareUnimplemented(Declarations& d) {
+  const auto choice = [&d](std::string_view name, std::vector<std::string_view> choices) {
+    d.AddUnimplemented(TextKey{name},
+                       {.default_value = std::string(choices.front()), .choices = choices});
+  };
+  choice("execution.runtime-mode", {"STREAMING", "BATCH", "AUTOMATIC"});
+  choice("table.sql-dialect", {"default", "hive"});
+  choice("table.exec.legacy-cast-behaviour", {"DISABLED", "ENABLED"});
+  choice("table.exec.sink.not-null-enforcer", {"ERROR", "DROP"});
+  choice("table.exec.sink.type-length-enforcer", {"IGNORE", "TRIM_PAD", "ERROR"});
+  for (const std::string_view name :
+       {"table.exec.emit.early-fire.enabled", "table.exec.emit.late-fire.enabled",
+        "table.exec.source.cdc-events-duplicate", "security.ssl.enabled",
+        "security.ssl.internal.enabled", "security.ssl.rest.enabled"}) {
+    d.AddUnimplemented(BoolKey{name}, {.default_value = "false"});
+  }
+  for (const std::string_view name :
+       {"table.exec.emit.early-fire.delay", "table.exec.emit.late-fire.delay",
+        "table.exec.emit.allow-lateness"}) {
+    d.AddUnimplemented(DurationKey{name}, {.default_value = "0 ms"});
+  }
+  d.AddUnimplemented(TextKey{"table.builtin-catalog-name"}, {.default_value = "default_catalog"});
+  d.AddUnimplemented(TextKey{"table.builtin-database-name"}, {.default_value = "default_database"});
+  d.AddUnimplemented(TextKey{"table.column-expansion-strategy"}, {});
+  d.AddUnimplemented(TextKey{"high-availability.type"},
+                     {.default_value = "NONE",
+                      .choices = {"NONE", "zookeeper", "kubernetes"},
+                      .old_names = {"high-availability"}});
+}
+
+constexpr std::string_view kWithoutEffect[] = {
+    "akka.*",
+    "blob.*",
+    "classloader.*",
+    "env.java.*",
+    "execution.buffer-timeout*",
+    "execution.checkpointing.aligned-checkpoint-timeout",
+    "execution.checkpointing.alignment-timeout",
+    "execution.checkpointing.checkpoints-after-tasks-finish.enabled",
+    "execution.checkpointing.externalized-checkpoint-retention",
+    "execution.checkpointing.incremental",
+    "execution.checkpointing.max-concurrent-checkpoints",
+    "execution.checkpointing.mode",
+    "execution.checkpointing.storage",
+    "execution.checkpointing.unaligned*",
+    "execution.savepoint-restore-mode",
+    "execution.state-recovery.claim-mode",
+    "execution.state-recovery.from-local",
+    "jobmanager.execution.failover-strategy",
+    "jobmanager.memory.*",
+    "pekko.*",
+    "pipeline.auto-watermark-interval",
+    "pipeline.object-reuse",
+    "pipeline.operator-chaining*",
+    "rest.address",
+    "rest.bind-address",
+    "sql-client.display.*",
+    "sql-client.execution.max-table-result.rows",
+    "sql-client.execution.result-mode",
+    "sql-client.verbose",
+    "state.backend",
+    "state.backend.*",
+    "state.checkpoint-storage",
+    "table.display.max-column-width",
+    "table.dynamic-table-options.enabled",
+    "table.exec.async-state.enabled",
+    "table.exec.mini-batch.*",
+    "table.exec.resource.default-parallelism",
+    "table.exec.sink.keyed-shuffle",
+    "table.exec.sink.upsert-materialize",
+    "table.generated-code.max-length",
+    "table.optimizer.distinct-agg.split.*",
+    "table.optimizer.incremental-agg-enabled",
+    "table.optimizer.join-reorder-enabled",
+    "table.optimizer.multiple-input-enabled",
+    "table.optimizer.reuse-*",
+    "taskmanager.memory.flink.size",
+    "taskmanager.memory.framework.*",
+    "taskmanager.memory.jvm-*",
+    "taskmanager.memory.managed.*",
+    "taskmanager.memory.network.*",
+    "taskmanager.memory.process.size",
+    "taskmanager.memory.segment-size",
+    "taskmanager.memory.task.*",
+    "taskmanager.network.*",
+};
+
+}  // namespace
+
+std::span<const SettingDeclaration> DeclaredSettings() {
+  static const std::vector<SettingDeclaration> kAll = [] {
+    Declarations declarations;
+    DeclareCluster(declarations);
+    DeclareJob(declarations);
+    DeclareCheckpoints(declarations);
+    DeclareRestarts(declarations);
+    DeclareUnimplemented(declarations);
+    return declarations.Take();
+  }();
+  return kAll;
+}
+
+std::span<const std::string_view> SettingsWithoutEffect() { return kWithoutEffect; }
+
+}  // namespace weir

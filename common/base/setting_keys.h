@@ -1,0 +1,75 @@
+#pragma once
+
+#include "common/base/settings.h"
+
+// The settings that code reads. setting_declarations.cc gives each its default, its limits and its
+// old names.
+namespace weir::keys {
+
+using BoolKey = SettingKey<bool>;
+using IntegerKey = SettingKey<int64_t>;
+using NumberKey = SettingKey<double>;
+using DurationKey = SettingKey<Duration>;
+using SizeKey = SettingKey<ByteSize>;
+using TextKey = SettingKey<std::string>;
+using PathKey = SettingKey<std::filesystem::path>;
+
+// The cluster.
+inline constexpr TextKey kJobManagerAddress{"jobmanager.rpc.address"};
+inline constexpr IntegerKey kJobManagerPort{"jobmanager.rpc.port"};
+inline constexpr TextKey kJobManagerBindHost{"jobmanager.bind-host"};
+inline constexpr IntegerKey kRestPort{"rest.port"};
+inline constexpr DurationKey kHeartbeatInterval{"heartbeat.interval"};
+inline constexpr DurationKey kHeartbeatTimeout{"heartbeat.timeout"};
+inline constexpr TextKey kTaskManagerBindHost{"taskmanager.bind-host"};
+inline constexpr TextKey kTaskManagerHost{"taskmanager.host"};  // No default.
+inline constexpr IntegerKey kTaskManagerDataPort{"taskmanager.data.port"};
+inline constexpr IntegerKey kTaskSlots{"taskmanager.numberOfTaskSlots"};
+inline constexpr SizeKey kStateMemory{"taskmanager.memory.state.size"};  // No default.
+inline constexpr PathKey kTemporaryDirectory{"io.tmp.dirs"};
+
+// A job.
+inline constexpr IntegerKey kParallelism{"parallelism.default"};
+inline constexpr TextKey kPipelineName{"pipeline.name"};  // No default.
+inline constexpr IntegerKey kMaxParallelism{"pipeline.max-parallelism"};
+inline constexpr IntegerKey kBatchRows{"pipeline.batch-rows"};
+inline constexpr BoolKey kResultsAfterCheckpoint{"execution.results.after-checkpoint"};
+inline constexpr BoolKey kDmlSync{"table.dml-sync"};
+// AUTO, TWO_PHASE or ONE_PHASE.
+inline constexpr TextKey kAggPhaseStrategy{"table.optimizer.agg-phase-strategy"};
+inline constexpr TextKey kLocalTimeZone{"table.local-time-zone"};
+inline constexpr DurationKey kStateTtl{"table.exec.state.ttl"};                     // 0 is off.
+inline constexpr DurationKey kSourceIdleTimeout{"table.exec.source.idle-timeout"};  // 0 is off.
+
+// Checkpoints and savepoints. No path has a default.
+inline constexpr DurationKey kCheckpointInterval{"execution.checkpointing.interval"};
+inline constexpr PathKey kCheckpointDirectory{"execution.checkpointing.dir"};
+inline constexpr PathKey kSavepointDirectory{"execution.checkpointing.savepoint-dir"};
+inline constexpr DurationKey kCheckpointTimeout{"execution.checkpointing.timeout"};
+inline constexpr DurationKey kCheckpointMinPause{"execution.checkpointing.min-pause"};
+inline constexpr IntegerKey kRetainedCheckpoints{"execution.checkpointing.num-retained"};
+inline constexpr IntegerKey kTolerableFailedCheckpoints{
+    "execution.checkpointing.tolerable-failed-checkpoints"};
+inline constexpr PathKey kRecoveryPath{"execution.state-recovery.path"};
+inline constexpr BoolKey kIgnoreUnclaimedState{"execution.state-recovery.ignore-unclaimed-state"};
+
+// Restarts: disable, fixed-delay, failure-rate or exponential-delay.
+inline constexpr TextKey kRestartStrategy{"restart-strategy.type"};
+inline constexpr IntegerKey kFixedDelayAttempts{"restart-strategy.fixed-delay.attempts"};
+inline constexpr DurationKey kFixedDelay{"restart-strategy.fixed-delay.delay"};
+inline constexpr IntegerKey kFailureRateMaxFailures{
+    "restart-strategy.failure-rate.max-failures-per-interval"};
+inline constexpr DurationKey kFailureRateInterval{
+    "restart-strategy.failure-rate.failure-rate-interval"};
+inline constexpr DurationKey kFailureRateDelay{"restart-strategy.failure-rate.delay"};
+inline constexpr DurationKey kInitialBackoff{"restart-strategy.exponential-delay.initial-backoff"};
+inline constexpr DurationKey kMaxBackoff{"restart-strategy.exponential-delay.max-backoff"};
+inline constexpr NumberKey kBackoffMultiplier{
+    "restart-strategy.exponential-delay.backoff-multiplier"};
+inline constexpr NumberKey kBackoffJitter{"restart-strategy.exponential-delay.jitter-factor"};
+inline constexpr DurationKey kResetBackoffThreshold{
+    "restart-strategy.exponential-delay.reset-backoff-threshold"};
+inline constexpr IntegerKey kAttemptsBeforeResetBackoff{
+    "restart-strategy.exponential-delay.attempts-before-reset-backoff"};
+
+}  // namespace weir::keys

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "common/base/settings.h"
+
+// What the three programs share. Diagnostics go to standard error.
+namespace weir {
+
+// Runs the body of a main function. An exception is printed, and gives the exit status 1.
+int RunProgram(const std::function<int()>& body);
+
+// The main function of a daemon: reads `--config FILE` and `-Dkey=value`, answers --help and
+// --version, turns on spdlog's default logger, and calls `serve`, whose settings have absolute
+// paths. `serve` starts its server and then calls WaitForShutdown.
+int RunDaemon(int argc, char** argv, std::string_view name, std::string_view summary,
+              const std::function<void(const Settings&)>& serve);
+
+// Blocks until SIGTERM, SIGINT or RequestShutdown, also if that came earlier. Only in RunDaemon.
+void WaitForShutdown();
+
+// Ends WaitForShutdown. Any thread may call it.
+void RequestShutdown();
+
+// A YAML file with flat or nested keys (none if `config_file` is empty), overridden by `key=value`
+// definitions. Paths are resolved against the current folder. Prints warnings.
+Settings LoadSettings(const std::string& config_file, std::span<const std::string> definitions);
+
+// Sends spdlog's default logger to standard error, at the level that WEIR_LOG names or else at
+// `default_level`: debug, info, warn, error or off.
+void SetUpLogging(std::string_view default_level);
+
+std::string_view Version();
+
+}  // namespace weir
