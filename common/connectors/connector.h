@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -15,6 +16,7 @@
 #include "common/base/error.h"
 #include "common/base/time.h"
 #include "common/data/batch.h"
+#include "common/formats/table_options.h"
 
 namespace weir {
 
@@ -23,16 +25,6 @@ struct TableSpec {
   std::string name;
   Schema columns;  // The stored ones, without computed columns.
   std::map<std::string, std::string> options;
-};
-
-// A mistake in a table's WITH clause, so that SQL can point at the option.
-class OptionError : public Error {
- public:
-  OptionError(std::string key, const Error& error) : Error(error), key_(std::move(key)) {}
-  const std::string& key() const { return key_; }
-
- private:
-  std::string key_;
 };
 
 // Reads one split from a position on. Confined to one thread.
@@ -45,22 +37,29 @@ class SplitReader {
   using Result = std::variant<Batch, NotBefore, End>;
 
   virtual ~SplitReader() = default;
-  // Never waits for rows. A batch has between 1 and `max_rows` of them.
+  // Never waits for rows. A batch has at least one, and more than `max_rows` only to end a record
+  // that holds several.
   virtual Result Read(size_t max_rows) = 0;
   // The split that holds the rows not yet returned.
   virtual std::string Remainder() const = 0;
+  // Gives back files and buffers until the next Read, since a subtask may have very many splits.
+  virtual void Suspend() {}
 };
 
-// Thread-safe.
+// Thread-safe, and outlives its readers.
 class Source {
  public:
   virtual ~Source() = default;
+  // Whether every split ends.
+  virtual bool IsBounded() const = 0;
+  // Whether reading a split again gives the same rows.
+  virtual bool IsRepeatable() const = 0;
   // Called once in a job's life. A split is opaque, is stored in savepoints, and holds no secret.
   virtual std::vector<std::string> ListSplits(uint32_t parallelism) const = 0;
   // `read` is a subset of the table's columns and of their fields, as in proto::Scan.
   virtual std::unique_ptr<SplitReader> Open(std::string_view split, const Schema& read,
                                             const Clock& clock) const = 0;
-  // For people: a file's path and position, say.
+  // For people: a file's path and position, say. Touches no outside system.
   virtual std::string Describe(std::string_view split) const = 0;
 };
 
@@ -71,7 +70,8 @@ struct WriterContext {
   uint32_t node = 0;
   uint32_t subtask = 0;
   uint32_t parallelism = 1;
-  std::function<void(std::string)> notify;  // Tells the job's user.
+  std::function<void(std::string)> notify;       // Tells the job's user.
+  const std::atomic<bool>* cancelled = nullptr;  // A writer that waits throws once it is set.
 };
 
 // Confined to one thread. Destroying it discards what was written since the last PrepareCommit,
@@ -90,7 +90,7 @@ class SinkWriter {
   virtual void DiscardAbandoned() {}
 };
 
-// Thread-safe.
+// Thread-safe, and outlives its writers.
 class Sink {
  public:
   virtual ~Sink() = default;

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "common/connectors/connector.h"
+#include "common/expr/program.h"
 #include "proto/plan.pb.h"
 
 namespace weir {
@@ -12,9 +15,41 @@ namespace weir {
 proto::Table ToProto(const TableSpec& table);
 TableSpec FromProto(const proto::Table& table);
 
+// Turns the rows that a scan reads into its output, and finds the watermark that each implies.
+// Confined to one thread.
+class ScanProgram {
+ public:
+  explicit ScanProgram(const proto::Scan& scan);
+
+  const Schema& read() const { return read_; }
+  bool HasWatermarks() const { return watermark_.has_value(); }
+
+  // `rows` are the first of `split`, which errors name. A row without a time is one.
+  Batch Run(const Batch& rows, const Source& source, std::string_view split);
+
+  // Of each row of the last Run, if there are watermarks.
+  std::span<const EventTime> times() const { return times_; }
+  std::span<const EventTime> watermarks() const { return watermarks_; }
+
+ private:
+  ScanProgram(const proto::Scan& scan, const std::vector<ExprPtr>& columns);
+  void FindWatermarks(const Batch& output);
+
+  Schema read_;
+  Program columns_;
+  std::optional<Program> watermark_;
+  uint32_t time_column_;
+  std::string time_sql_;
+  std::vector<EventTime> times_;
+  std::vector<EventTime> watermarks_;
+};
+
 // The splits of a new job's scan, as serialized proto::SplitState, in the order in which to deal
 // them out round-robin: by first timestamp. Each holds the watermark 1 ms below what its first row
-// implies. Reads from the source, so it may be slow or throw.
+// implies, if that row is known beforehand. Reads from the source, so it may be slow or throw.
 std::vector<std::string> PlanSplits(const proto::Scan& scan, uint32_t parallelism);
+
+// A serialized proto::SplitState.
+std::string PackSplit(const std::string& split, EventTime watermark);
 
 }  // namespace weir

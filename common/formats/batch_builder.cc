@@ -1,0 +1,178 @@
+#include "common/formats/batch_builder.h"
+
+#include <absl/strings/escaping.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/base/text.h"
+
+namespace weir {
+namespace {
+
+bool ParseBase64(std::string_view text, Column& column, size_t row) {
+  std::string bytes;
+  if (!absl::Base64Unescape({text.data(), text.size()}, &bytes)) return false;
+  column.MutableValues<StringRef>()[row] = column.Store(bytes);
+  return true;
+}
+
+// Also takes 3.0 and 1e3, as tools write them that hold every number as a double.
+bool ParseWholeNumber(std::string_view text, Column& column, size_t row) {
+  const IntegerRange range = RangeOf(column.type().id());
+  int64_t& value = column.MutableValues<int64_t>()[row];
+  if (ParseInteger(text, range, value)) return true;
+  // But 1.000 is a thousand in much of the world.
+  const size_t point = text.find('.');
+  if (point != std::string_view::npos && TrimBlanks(text.substr(point)) == ".000") return false;
+
+  constexpr double kLargestExact = 0x1p53 - 1;
+  double real = 0;
+  if (!ParseDouble(text, real) || !(std::abs(real) <= kLargestExact)) return false;
+  const auto whole = static_cast<int64_t>(real);
+  if (static_cast<double>(whole) != real || whole < range.min || whole > range.max) return false;
+  value = whole;
+  return true;
+}
+
+ValueParser FormatParserFor(const Type& type) {
+  if (type.id() == TypeId::kRow) return nullptr;
+  if (type.id() == TypeId::kVarbinary) return ParseBase64;
+  return type.IsInteger() ? ParseWholeNumber : ParserFor(type);
+}
+
+bool HasOnly(std::string_view text, std::string_view characters) {
+  return !text.empty() && text.find_first_not_of(characters) == std::string_view::npos;
+}
+
+std::string_view CauseOfBadValue(const Type& type, std::string_view text) {
+  if (type.IsNumeric() && HasOnly(text, "+-0123456789.,") && text.find(',') != text.npos) {
+    return "; a number has a decimal point, with no decimal comma or thousands separator";
+  }
+  if (type.IsTimestamp() && HasOnly(text, "0123456789")) {
+    return "; read a count since 1970 as BIGINT, and convert it with TO_TIMESTAMP_LTZ";
+  }
+  if (type.IsTimestamp()) return "; the form is year first, as in 2024-03-31 23:59:59";
+  if (type.id() == TypeId::kDate) return "; the form is year first, as in 2024-03-31";
+  if (type.id() == TypeId::kVarbinary) return "; bytes are written in base64";
+  return "";
+}
+
+bool HasRequired(std::span<const Field> fields) {
+  return std::any_of(fields.begin(), fields.end(), [](const Field& field) {
+    return !field.type.nullable() || HasRequired(field.type.fields());
+  });
+}
+
+}  // namespace
+
+void MinuteCache::Remember(std::string_view text, int64_t micros) {
+  constexpr std::string_view kForm = "0000-00-00 00:00";
+  const auto fits = [](char form, char c) {
+    return form == '0' ? IsDigit(c) : c == form || (form == ' ' && c == 'T');
+  };
+  int64_t past_minute = 0;
+  known_ =
+      ReadSeconds(text, past_minute) && std::equal(kForm.begin(), kForm.end(), text.begin(), fits);
+  if (!known_) return;
+  std::copy_n(text.begin(), minute_.size(), minute_.begin());
+  start_ = micros - past_minute;
+}
+
+Slot::Slot(const Field& field, std::string path)
+    : field_(field), path_(std::move(path)), parser_(FormatParserFor(field.type)) {
+  for (const Field& inner : field.type.fields()) {
+    fields_.emplace_back(inner, path_ + "." + inner.name);
+  }
+}
+
+void Slot::Clear(size_t row) {
+  nulls_[row] = 1;
+  for (Slot& field : fields_) field.Clear(row);
+  if (column_ == nullptr) return;
+  VisitLayout(column_->layout(),
+              [&]<typename T>(std::type_identity<T>) { column_->MutableValues<T>()[row] = T(); });
+}
+
+bool Slot::Parse(size_t row, std::string_view text) {
+  if (ParseInSameMinute(row, text)) return true;
+  if (column_ == nullptr || !parser_(text, *column_, row)) return false;
+  nulls_[row] = 0;
+  if (type().IsTimestamp() && type().precision() >= 3 && column_->layout() == Layout::kInt64) {
+    minute_.Remember(text, column_->Values<int64_t>()[row]);
+  }
+  return true;
+}
+
+Error Slot::BadValue(std::string_view text, std::string_view more) const {
+  return Invalid("column '{}': {} is not a valid {}{}", path_, Quoted(text),
+                 type().WithNullable(true).ToString(),
+                 more.empty() ? CauseOfBadValue(type(), TrimBlanks(text)) : more);
+}
+
+void Slot::Reserve(size_t rows) {
+  nulls_.resize(rows, 1);
+  for (Slot& field : fields_) field.Reserve(rows);
+  if (type().id() == TypeId::kRow) return;
+  if (column_ == nullptr) column_ = Column::Make(type(), 0);
+  column_->Resize(rows);
+  values_ = column_->MutableValues<std::byte>().data();
+}
+
+ColumnPtr Slot::Finish(size_t rows, const std::shared_ptr<const void>& block) {
+  if (type().id() == TypeId::kRow) {
+    std::vector<ColumnPtr> fields;
+    for (Slot& field : fields_) fields.push_back(field.Finish(rows, block));
+    column_ = Column::MakeRow(type(), rows, std::move(fields));
+  } else {
+    column_->Resize(rows);
+    if (type().IsText()) column_->Retain(block);
+  }
+  if (std::memchr(nulls_.data(), 1, rows) != nullptr) {
+    std::copy_n(nulls_.begin(), rows, column_->MutableNulls().begin());
+  }
+  nulls_.clear();
+  return std::move(column_);
+}
+
+BatchBuilder::BatchBuilder(const Schema& read) : has_required_(HasRequired(read)) {
+  for (const Field& column : read) slots_.emplace_back(column, column.name);
+}
+
+Error BatchBuilder::MissingValue() const {
+  return Invalid("column '{}' is declared NOT NULL, but has no value", FindMissing(slots_)->path_);
+}
+
+void BatchBuilder::Truncate(size_t rows) {
+  for (; size_ > rows; --size_) {
+    for (Slot& slot : slots_) slot.Clear(size_ - 1);
+  }
+}
+
+Batch BatchBuilder::Finish(const std::shared_ptr<const void>& block) {
+  Batch batch{.size = size_};
+  if (size_ == 0) return batch;
+  for (Slot& slot : slots_) batch.columns.push_back(slot.Finish(size_, block));
+  last_size_ = size_;
+  size_ = capacity_ = 0;
+  return batch;
+}
+
+void BatchBuilder::Grow() {
+  // Batches of one stream are alike in size, so the first guess is seldom too small.
+  capacity_ = std::max(2 * capacity_, last_size_ + last_size_ / 16 + 8);
+  for (Slot& slot : slots_) slot.Reserve(capacity_);
+}
+
+const Slot* BatchBuilder::FindMissing(std::span<const Slot> slots) const {
+  for (const Slot& slot : slots) {
+    if (!slot.IsSet(size_ - 1)) {
+      if (!slot.type().nullable()) return &slot;
+    } else if (const Slot* missing = FindMissing(slot.fields_)) {
+      return missing;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace weir

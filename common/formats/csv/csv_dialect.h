@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace weir::csv {
+
+// A table's `csv.*` options. The characters differ from each other, and none ends a line.
+struct Dialect {
+  char delimiter = ',';
+  std::optional<char> quote = '"';
+  std::optional<char> escape;
+  std::string element_delimiter = ";";  // Between the fields of a ROW.
+  std::optional<std::string> null_literal;
+  bool allow_comments = false;
+  bool ignore_errors = false;
+  bool scientific_decimals = true;
+};
+
+}  // namespace weir::csv

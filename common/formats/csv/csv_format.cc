@@ -1,0 +1,101 @@
+#include "common/formats/csv/csv_format.h"
+
+#include <charconv>
+
+#include "common/formats/csv/csv_decoder.h"
+#include "common/formats/csv/csv_dialect.h"
+#include "common/formats/csv/csv_encoder.h"
+
+namespace weir {
+namespace csv {
+namespace {
+
+// The character itself, or as Java spells it: \t, \u0001 or \001.
+std::optional<char> ParseCharacter(std::string_view text) {
+  uint32_t code = 0;
+  if (text.size() == 1) {
+    code = static_cast<unsigned char>(text.front());
+  } else if (text == "\\t") {
+    code = '\t';
+  } else if (text.starts_with('\\')) {
+    const bool hex = text[1] == 'u';
+    const char* const end = text.data() + text.size();
+    if (std::from_chars(text.data() + (hex ? 2 : 1), end, code, hex ? 16 : 8).ptr != end) code = 0;
+  }
+  if (code == 0 || code > 0x7f || code == '\n' || code == '\r') return std::nullopt;
+  return static_cast<char>(code);
+}
+
+// `taken` holds the characters that have a meaning already.
+std::optional<char> ReadCharacter(TableOptions& options, const std::string& key,
+                                  std::optional<char> fallback, std::string& taken) {
+  const auto text = options.Text(key);
+  const auto character = text ? ParseCharacter(*text) : fallback;
+  if (text && !character) options.Refuse(key, "one ASCII character that does not end a line");
+  if (!character) return std::nullopt;
+  if (taken.find(*character) != std::string::npos) {
+    throw OptionError(key, Invalid("'{}' must differ from the other CSV characters", key));
+  }
+  taken += *character;
+  return character;
+}
+
+Dialect ReadDialect(TableOptions& options) {
+  Dialect dialect;
+  std::string taken;
+  dialect.delimiter = *ReadCharacter(options, "csv.field-delimiter", dialect.delimiter, taken);
+  const std::string quote = "csv.quote-character";
+  if (options.Flag("csv.disable-quote-character")) {
+    if (options.Text(quote)) options.Refuse(quote, "left out when quotes are disabled");
+    dialect.quote.reset();
+  }
+  dialect.quote = ReadCharacter(options, quote, dialect.quote, taken);
+  dialect.escape = ReadCharacter(options, "csv.escape-character", std::nullopt, taken);
+  const std::string element = "csv.array-element-delimiter";
+  if (options.Text(element)) dialect.element_delimiter = options.Required(element);
+  dialect.null_literal = options.Text("csv.null-literal");
+  dialect.allow_comments = options.Flag("csv.allow-comments");
+  dialect.ignore_errors = options.Flag("csv.ignore-parse-errors");
+  dialect.scientific_decimals = options.Flag("csv.write-bigdecimal-in-scientific-notation", true);
+  return dialect;
+}
+
+void CheckColumns(const Schema& columns) {
+  for (const Field& column : columns) {
+    for (const Field& field : column.type.fields()) {
+      if (field.type.id() != TypeId::kRow) continue;
+      throw Invalid("the csv format cannot hold column '{}', a ROW within a ROW; use 'json'",
+                    column.name);
+    }
+  }
+}
+
+class CsvFormat final : public Format {
+ public:
+  CsvFormat(Schema columns, Dialect dialect)
+      : columns_(std::move(columns)), dialect_(std::move(dialect)) {}
+
+  std::string_view FileExtension() const override { return ".csv"; }
+
+  std::unique_ptr<Decoder> MakeDecoder(const Schema& read) const override {
+    return csv::MakeDecoder(columns_, read, dialect_);
+  }
+
+  std::unique_ptr<Encoder> MakeEncoder() const override {
+    return csv::MakeEncoder(columns_, dialect_);
+  }
+
+ private:
+  Schema columns_;
+  Dialect dialect_;
+};
+
+}  // namespace
+}  // namespace csv
+
+std::unique_ptr<Format> MakeCsvFormat(const Schema& columns, TableOptions& options) {
+  csv::CheckColumns(columns);
+  return std::make_unique<csv::CsvFormat>(columns, csv::ReadDialect(options));
+}
+
+}  // namespace weir

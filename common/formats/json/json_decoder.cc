@@ -1,0 +1,231 @@
+#include "common/formats/json/json_decoder.h"
+
+#include "common/base/text.h"
+#include "common/formats/batch_builder.h"
+#include "common/formats/json/json_shapes.h"
+#include "common/formats/json/json_tokens.h"
+#include "common/formats/utf8.h"
+
+namespace weir {
+namespace json {
+namespace {
+
+// Checks the syntax and fills the columns in one pass, with no tree or index in between. Each Read
+// function returns the byte after what it read, or null once it has noted a fault.
+class LineDecoder final : public Decoder {
+ public:
+  LineDecoder(const Schema& read, bool ignore_errors)
+      : rows_(read), shapes_(rows_.slots()), ignore_errors_(ignore_errors) {}
+
+  Batch Decode(Block& block, size_t max_rows) override {
+    const char* at = block.bytes.data();
+    const char* const end = at + (block.last ? block.bytes.size() : block.bytes.rfind('\n') + 1);
+    for (; at < end && rows_.size() < max_rows; ++block.line) {
+      const size_t rows_before = rows_.size();
+      const char* line_end = ReadLine(at);
+      if (line_end == nullptr) [[unlikely]] {
+        line_end = FindByte(at, [](ByteVector bytes) { return bytes == '\n'; });
+        if (!ignore_errors_) throw Explain({at, line_end});
+        rows_.Truncate(rows_before);
+      }
+      at = line_end + 1;
+    }
+    block.bytes.remove_prefix(std::min(at, end) - block.bytes.data());
+    return rows_.Finish(block.buffer);
+  }
+
+ private:
+  // Returns the line feed.
+  const char* ReadLine(const char* at) {
+    at = SkipBlanks(at);
+    if (*at == '[') {
+      at = ReadArray(at, [&](const char* element) { return ReadRow(element); });
+    } else if (*at != '\n') {
+      at = ReadRow(at);
+    }
+    if (at == nullptr) return nullptr;
+    at = SkipBlanks(at);
+    return *at == '\n' ? at : Expected("the end of the line", at);
+  }
+
+  const char* ReadRow(const char* at) {
+    if (*at != '{') return Expected("an object", at);
+    row_ = rows_.AddRow();
+    at = ReadObject(at, shapes_.record(), 1);
+    if (at == nullptr || rows_.LastRowIsComplete()) return at;
+    if (!ignore_errors_) throw rows_.MissingValue();
+    rows_.Truncate(row_);
+    return at;
+  }
+
+  template <typename ElementReader>
+  const char* ReadArray(const char* at, ElementReader read_element) {
+    at = SkipBlanks(at + 1);
+    if (*at == ']') return at + 1;
+    while ((at = read_element(at)) != nullptr) {
+      at = SkipBlanks(at);
+      if (*at == ']') return at + 1;
+      if (*at != ',') return Expected("',' or ']'", at);
+      at = SkipBlanks(at + 1);
+    }
+    return nullptr;
+  }
+
+  const char* ReadObject(const char* at, Shape& shape, int depth) {
+    ++at;
+    for (Guess* guess = &shape.first;;) {
+      if (guess->Matches(at)) [[likely]] {
+        at += guess->size();
+      } else if ((at = ReadKey(at, shape, *guess)) == nullptr) {
+        return nullptr;
+      }
+      Member* const member = guess->member();
+      if (member == nullptr) return at;
+      if ((at = ReadValue(at, *member, depth)) == nullptr) return nullptr;
+      guess = &member->next;
+    }
+  }
+
+  // Reads up to the next value or through the closing brace, and teaches that text to `guess`.
+  [[gnu::noinline]] const char* ReadKey(const char* const start, Shape& shape, Guess& guess) {
+    const char* at = SkipBlanks(start);
+    if (*at == '}') {
+      guess.Learn({start, at + 1}, nullptr);
+      return at + 1;
+    }
+    if (&guess != &shape.first) {
+      if (*at != ',') return Expected("',' or '}'", at);
+      at = SkipBlanks(at + 1);
+    }
+    const char* const key_end = *at == '"' ? SkipString(at) : nullptr;
+    if (key_end == nullptr) return Expected("a key in double quotes", at);
+    std::string_view key;
+    const bool valid = Unquote({at, key_end}, scratch_, key);
+    at = SkipBlanks(key_end);
+    if (*at != ':') return Expected("':'", at);
+    at = SkipBlanks(at + 1);
+    guess.Learn({start, at}, valid ? &shapes_.Find(shape, key) : &shapes_.anonymous());
+    return at;
+  }
+
+  // Takes the commonest spelling of each type, and leaves the others to ReadAnyValue.
+  [[gnu::always_inline]] const char* ReadValue(const char* at, Member& member, int depth) {
+    Slot* const slot = member.slot;
+    int64_t integer = 0;
+    if (slot == nullptr) {
+      if (*at == '"') {
+        const char* const end = FindEndOfPlainText(at + 1);
+        if (*end == '"') return end + 1;
+      } else if (const char* const end = ReadShortInteger(at, integer)) {
+        return end;
+      }
+    } else if (slot->IsSet(row_)) [[unlikely]] {
+      slot->Clear(row_);  // The last of two equal keys counts.
+    } else if (member.kind == Member::Kind::kInteger) {
+      const char* const end = ReadShortInteger(at, integer);
+      if (end != nullptr && integer <= member.max) {
+        slot->Set<int64_t>(row_, integer);
+        return end;
+      }
+    } else if (member.kind == Member::Kind::kText && *at == '"') {
+      const char* const end = FindEndOfPlainText(at + 1);
+      if (*end == '"') {
+        slot->Set<StringRef>(row_, std::string_view(at + 1, end));
+        return end + 1;
+      }
+    } else if (member.kind == Member::Kind::kTimestamp && *at == '"') {
+      const std::string_view text(at + 1, MinuteCache::kSizeWithMillis);
+      const char* const end = text.data() + text.size();
+      if (*end == '"' && slot->ParseInSameMinute(row_, text)) return end + 1;
+    } else if (member.kind == Member::Kind::kRow && *at == '{' && depth < kMaxJsonDepth) {
+      slot->SetPresent(row_);
+      return ReadObject(at, *member.shape, depth + 1);
+    }
+    return ReadAnyValue(at, member, depth);
+  }
+
+  [[gnu::noinline]] const char* ReadAnyValue(const char* at, Member& member, int depth) {
+    at = SkipBlanks(at);
+    const char* const end =
+        *at == '{' || *at == '[' ? ReadNested(at, member, depth + 1) : ReadScalar(at);
+    if (end == nullptr || member.slot == nullptr || *at == 'n') return end;
+    if (member.kind == Member::Kind::kRow && *at == '{') {
+      member.slot->SetPresent(row_);
+    } else {
+      Store({at, end}, *member.slot);
+    }
+    return end;
+  }
+
+  const char* ReadNested(const char* at, Member& member, int depth) {
+    if (depth > kMaxJsonDepth) return Expected(kShallower, at);
+    if (*at == '{') return ReadObject(at, shapes_.ShapeOf(member), depth);
+    return ReadArray(
+        at, [&](const char* element) { return ReadAnyValue(element, shapes_.anonymous(), depth); });
+  }
+
+  const char* ReadScalar(const char* at) {
+    if (*at == '"') {
+      const char* const end = SkipString(at);
+      return end != nullptr ? end : Expected("a closed string with valid escapes", at);
+    }
+    const char* const end = *at == '-' || IsDigit(*at) ? SkipNumber(at) : SkipWord(at);
+    return end != nullptr ? end : Expected("a value", at);
+  }
+
+  // `value` is well-formed, and not null. A text column takes any such value.
+  void Store(std::string_view value, Slot& slot) {
+    const Type& type = slot.type();
+    bool stored = false;
+    if (value.front() == '"') {
+      stored = Unquote(value, scratch_, value) && slot.Parse(row_, value);
+    } else if (value.front() == '{' || value.front() == '[') {
+      stored = type.IsText() && slot.Parse(row_, Minify(value));
+    } else if (type.IsText() || type.IsNumeric() || type.id() == TypeId::kBoolean) {
+      stored = slot.Parse(row_, value);
+    }
+    if (stored || ignore_errors_) return;
+    throw slot.BadValue(value, type.IsText() ? "; it holds half a surrogate pair" : "");
+  }
+
+  const char* Expected(std::string_view what, const char* at) {
+    expected_ = what;
+    fault_ = at;
+    return nullptr;
+  }
+
+  Error Explain(std::string_view line) const {
+    if (!IsUtf8(line)) return Invalid("{}", DescribeBadUtf8(line));
+    if (expected_ == kShallower) {
+      return Invalid("the record is nested deeper than the limit of {} levels", kMaxJsonDepth);
+    }
+    if (*fault_ == '\n') {
+      return Invalid(
+          "malformed JSON: the line ends where {} should follow, in {}; each record must be whole "
+          "and on one line, as `jq -c` writes it",
+          expected_, Quoted(line));
+    }
+    const size_t offset = fault_ - line.data();
+    return Invalid("malformed JSON: expected {} at byte {}, but found {}", expected_, offset + 1,
+                   Quoted(line.substr(offset)));
+  }
+
+  static constexpr std::string_view kShallower = "less nesting";
+
+  size_t row_ = 0;
+  BatchBuilder rows_;
+  Shapes shapes_;
+  bool ignore_errors_;
+  std::string scratch_;
+  std::string_view expected_;
+  const char* fault_ = nullptr;
+};
+
+}  // namespace
+}  // namespace json
+
+std::unique_ptr<Decoder> MakeJsonDecoder(const Schema& read, bool ignore_errors) {
+  return std::make_unique<json::LineDecoder>(read, ignore_errors);
+}
+
+}  // namespace weir

@@ -1,0 +1,205 @@
+#include "taskmanager/operators/scan.h"
+
+#include <algorithm>
+#include <deque>
+#include <list>
+#include <map>
+#include <optional>
+
+#include "common/base/setting_keys.h"
+#include "common/connectors/table_scan.h"
+#include "proto/checkpoint.pb.h"
+#include "taskmanager/state/operator_state.h"
+
+namespace weir {
+namespace {
+
+constexpr size_t kMostOpenSplits = 16;
+
+struct Split {
+  // The lowest is read first.
+  using Rank = std::pair<EventTime, uint64_t>;
+  Rank rank() const { return {watermark, turn}; }
+
+  std::string position;
+  EventTime watermark = kNoWatermark;
+  uint64_t turn = 0;
+  std::unique_ptr<SplitReader> reader;  // From the first read on.
+
+  // While it has no rows.
+  std::optional<Instant> dry_since;
+  Instant next_try;
+  bool idle = false;
+};
+
+class Scan final : public SourceOperator {
+ public:
+  Scan(const proto::Scan& scan, const OperatorContext& context)
+      : source_(MakeSource(FromProto(scan.table()))),
+        program_(scan),
+        state_(*context.state),
+        clock_(*context.clock),
+        batch_rows_(context.settings->Get(keys::kBatchRows)),
+        idle_timeout_(context.settings->Get(keys::kSourceIdleTimeout)) {
+    for (const std::string& item : state_.items()) {
+      proto::SplitState stored;
+      if (!stored.ParseFromString(item)) throw Invalid("a saved source position is damaged");
+      Split split{.position = stored.split(), .turn = ++turns_};
+      if (stored.has_watermark_ms() && program_.HasWatermarks()) {
+        split.watermark = EventTime(Duration(stored.watermark_ms()));
+      }
+      MakeReady(std::move(split));
+    }
+  }
+
+  Progress Poll(SourceOutput& out) override {
+    if (std::optional<Split> split = TakeNext()) {
+      Read(*std::move(split), out);
+      if (const auto lowest = LowestWatermark()) Advance(*lowest, out);
+      return More{};
+    }
+    if (dry_.empty() && source_->IsBounded()) return Ended{};
+    Instant wake = clock_.Now() + std::chrono::hours(1);
+    for (const Split& split : dry_) wake = std::min(wake, split.next_try);
+    return WaitUntil{wake};
+  }
+
+  bool IsIdle() const override {
+    // A bounded subtask without splits is about to end, and others wait until it has.
+    return !LowestWatermark() && !(dry_.empty() && source_->IsBounded());
+  }
+
+  void OnBarrier(CheckpointId /*id*/, Output& /*out*/) override {
+    std::vector<std::string> items;
+    for (const auto& [rank, split] : ready_) {
+      items.push_back(PackSplit(split.position, split.watermark));
+    }
+    for (const Split& split : dry_) items.push_back(PackSplit(split.position, split.watermark));
+    state_.SetItems(std::move(items));
+  }
+
+ private:
+  void MakeReady(Split split) {
+    const Split::Rank rank = split.rank();
+    ready_.emplace(rank, std::move(split));
+  }
+
+  // The lowest of the splits that may have rows.
+  std::optional<Split> TakeNext() {
+    const Instant now = clock_.Now();
+    auto due = dry_.end();
+    for (auto split = dry_.begin(); split != dry_.end(); ++split) {
+      if (split->next_try <= now && (due == dry_.end() || split->rank() < due->rank())) due = split;
+    }
+    if (due != dry_.end() && (ready_.empty() || due->rank() < ready_.begin()->first)) {
+      Split split = std::move(*due);
+      dry_.erase(due);
+      return split;
+    }
+    if (ready_.empty()) return std::nullopt;
+    return std::move(ready_.extract(ready_.begin()).mapped());
+  }
+
+  // Puts the split back, unless it has ended.
+  void Read(Split split, SourceOutput& out) {
+    if (split.reader == nullptr)
+      split.reader = source_->Open(split.position, program_.read(), clock_);
+    std::erase(open_, split.reader.get());
+    const SplitReader::Result result = split.reader->Read(batch_rows_);
+    if (std::holds_alternative<SplitReader::End>(result)) return;
+    KeepOpen(*split.reader);
+
+    if (const auto* wait = std::get_if<SplitReader::NotBefore>(&result)) {
+      NoteDry(split, wait->time);
+      dry_.push_back(std::move(split));
+      return;
+    }
+    Emit(program_.Run(std::get<Batch>(result), *source_, split.position), split, out);
+    split.position = split.reader->Remainder();
+    split.dry_since.reset();
+    split.idle = false;
+    // Splits that never end take turns. Others are read one after another, in their order.
+    if (!source_->IsBounded()) split.turn = ++turns_;
+    MakeReady(std::move(split));
+  }
+
+  void KeepOpen(SplitReader& reader) {
+    open_.push_back(&reader);
+    if (open_.size() <= kMostOpenSplits) return;
+    open_.front()->Suspend();
+    open_.pop_front();
+  }
+
+  // Only a read that still finds nothing after the timeout makes a split idle. So a pause or
+  // backpressure never does: rows that came meanwhile are found first.
+  void NoteDry(Split& split, Instant not_before) const {
+    const Instant now = clock_.Now();
+    if (!split.dry_since) split.dry_since = now;
+    split.next_try = not_before;
+    if (idle_timeout_ == Duration::zero()) return;
+    const Duration left = idle_timeout_ - std::chrono::floor<Duration>(now - *split.dry_since);
+    split.idle = left <= Duration::zero();
+    if (!split.idle && left < std::chrono::ceil<Duration>(not_before - now)) {
+      split.next_try = now + left;
+    }
+  }
+
+  // A watermark can affect only a row at or behind it + 1 ms, so the batch is cut only there.
+  void Emit(const Batch& batch, Split& split, SourceOutput& out) {
+    size_t begin = 0;
+    if (program_.HasWatermarks()) {
+      const EventTime others = LowestWatermark().value_or(kEndOfTime);
+      const auto times = program_.times();
+      const auto watermarks = program_.watermarks();
+      EventTime own = split.watermark;
+      for (size_t row = 0; row < batch.size; ++row) {
+        const EventTime pending = std::min(own, others);
+        if (times[row] - Duration(1) <= pending && pending > emitted_) {
+          if (row > begin) out.Emit(Slice(batch, begin, row));
+          begin = row;
+          Advance(pending, out);
+        }
+        own = std::max(own, watermarks[row]);
+      }
+      split.watermark = own;
+    }
+    out.Emit(begin == 0 ? batch : Slice(batch, begin, batch.size));
+  }
+
+  // Over all splits but the idle ones and the one that is being read.
+  std::optional<EventTime> LowestWatermark() const {
+    std::optional<EventTime> lowest;
+    if (!ready_.empty()) lowest = ready_.begin()->second.watermark;
+    for (const Split& split : dry_) {
+      if (!split.idle) lowest = std::min(lowest.value_or(kEndOfTime), split.watermark);
+    }
+    return lowest;
+  }
+
+  void Advance(EventTime watermark, SourceOutput& out) {
+    if (watermark <= emitted_) return;
+    emitted_ = watermark;
+    out.EmitWatermark(watermark);
+  }
+
+  const std::unique_ptr<Source> source_;
+  ScanProgram program_;
+  OperatorState& state_;
+  const Clock& clock_;
+  const size_t batch_rows_;
+  const Duration idle_timeout_;
+
+  std::map<Split::Rank, Split> ready_;
+  std::list<Split> dry_;           // Those whose last read found no rows.
+  std::deque<SplitReader*> open_;  // The least recently read first.
+  uint64_t turns_ = 0;
+  EventTime emitted_ = kNoWatermark;
+};
+
+}  // namespace
+
+std::unique_ptr<SourceOperator> MakeScan(const proto::Node& node, const OperatorContext& context) {
+  return std::make_unique<Scan>(node.scan(), context);
+}
+
+}  // namespace weir
