@@ -9,3 +9,4 @@ weir_library(connectors connectors RECURSE LINKS weir_expr weir_formats weir_sto
 weir_library(rpc rpc CONTROL_PLANE LINKS weir_storage weir_stubs)
 weir_library(program program CONTROL_PLANE
   LINKS weir_storage Boost::headers CLI11::CLI11 spdlog::spdlog yaml-cpp)
+target_compile_definitions(weir_program PRIVATE WEIR_VERSION="${PROJECT_VERSION}")

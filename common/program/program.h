@@ -10,7 +10,10 @@
 // What the three programs share. Diagnostics go to standard error.
 namespace weir {
 
-// Runs the body of a main function. An exception is printed, and gives the exit status 1.
+inline constexpr int kExitFailure = 1;
+inline constexpr int kExitUsage = 2;  // The command line does not parse.
+
+// Runs the body of a main function. An exception is printed, and gives kExitFailure.
 int RunProgram(const std::function<int()>& body);
 
 // The main function of a daemon: reads `--config FILE` and `-Dkey=value`, answers --help and

@@ -1,0 +1,229 @@
+#include "client/commands/job_client.h"
+
+#include <grpcpp/channel.h>
+
+#include <filesystem>
+
+#include "client/embedded/embedded_cluster.h"
+#include "common/base/setting_keys.h"
+#include "common/rpc/failure.h"
+#include "common/rpc/status.h"
+#include "common/rpc/token.h"
+#include "proto/job_service.grpc.pb.h"
+
+namespace weir::client {
+namespace {
+
+using namespace std::chrono_literals;
+using Stub = proto::JobService::Stub;
+
+// For calls that wait for nothing but the job manager, which may be frozen.
+constexpr Duration kQuickCallTimeout = 30s;
+
+proto::JobRef RefTo(const std::string& job_id) {
+  proto::JobRef job;
+  job.set_job_id(job_id);
+  return job;
+}
+
+proto::SubmitRequest RequestFor(const proto::Plan& plan) {
+  proto::SubmitRequest request;
+  *request.mutable_plan() = plan;
+  return request;
+}
+
+using SessionStream = grpc::ClientReaderWriter<proto::SessionRequest, proto::SessionResponse>;
+
+// Returns false if the stream broke.
+bool PlanOn(SessionStream& stream, std::span<const Script> scripts, const Settings& settings,
+            PlannedScripts& planned) {
+  proto::SessionRequest request;
+  proto::SessionResponse response;
+  const auto ask = [&] {
+    if (!stream.Write(request) || !stream.Read(&response)) return false;
+    if (response.has_failure()) planned.failure = FromFailure(response.failure());
+    if (response.has_result()) planned.statements.push_back(std::move(*response.mutable_result()));
+    return !planned.failure;
+  };
+
+  auto& open = *request.mutable_open();
+  open.mutable_settings()->insert(settings.given().begin(), settings.given().end());
+  open.set_working_directory(std::filesystem::current_path());
+  if (!ask()) return planned.failure.has_value();
+  for (const Script& script : scripts) {
+    request.mutable_load()->set_name(script.name);
+    request.mutable_load()->set_text(script.text);
+    do {
+      if (!ask()) return planned.failure.has_value();
+      request.mutable_next();
+    } while (!response.end_of_script());
+  }
+  return true;
+}
+
+}  // namespace
+
+class JobClient::Connection {
+ public:
+  explicit Connection(const std::string& address)
+      : peer_("the job manager at " + address),
+        network_(MakeTcpNetwork()),
+        stub_(network_->Dial(address, RequireToken())) {}
+
+  explicit Connection(const Settings& settings)
+      : peer_("the embedded job manager"),
+        embedded_(std::make_unique<EmbeddedCluster>(settings)),
+        stub_(embedded_->Dial()) {}
+
+  Stub& stub() { return stub_; }
+  EmbeddedCluster* embedded() { return embedded_.get(); }
+
+  template <typename Request, typename Response>
+  Response Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
+                const Request& request, std::optional<Duration> timeout = std::nullopt) {
+    grpc::ClientContext context;
+    if (timeout) context.set_deadline(std::chrono::system_clock::now() + *timeout);
+    Response response;
+    const grpc::Status status = (stub_.*method)(&context, request, &response);
+    if (!status.ok()) throw ErrorOf(status);
+    return response;
+  }
+
+  // For a call that did not give its answer, whatever its status.
+  Error ErrorOf(const grpc::Status& status, const std::stop_token& stop = {}) const {
+    if (stop.stop_requested()) return Cancelled();
+    // A job manager that shuts down ends its streams, or cancels them.
+    if (status.ok() || status.error_code() == grpc::StatusCode::CANCELLED) {
+      return Unavailable("{} ended the call", peer_);
+    }
+    const Error error = FromStatus(status);
+    return error.code() == ErrorCode::kUnavailable ? error.In(peer_) : error;
+  }
+
+ private:
+  std::string peer_;
+  std::unique_ptr<Network> network_;
+  std::unique_ptr<EmbeddedCluster> embedded_;
+  Stub stub_;
+};
+
+JobClient::JobClient(std::unique_ptr<Connection> connection) : connection_(std::move(connection)) {}
+
+JobClient::~JobClient() = default;
+
+JobClient JobClient::Remote(const std::string& address, const Settings& settings) {
+  const std::string configured =
+      JoinHostPort(settings.Get(keys::kJobManagerAddress),
+                   static_cast<int>(settings.Get(keys::kJobManagerPort)));
+  return JobClient(std::make_unique<Connection>(address.empty() ? configured : address));
+}
+
+JobClient JobClient::RemoteOrEmbedded(const std::string& address, const Settings& settings) {
+  if (address.empty()) return JobClient(std::make_unique<Connection>(settings));
+  return Remote(address, settings);
+}
+
+bool JobClient::is_embedded() const { return connection_->embedded() != nullptr; }
+
+PlannedScripts JobClient::Plan(std::span<const Script> scripts, const Settings& settings,
+                               const std::stop_token& stop) {
+  grpc::ClientContext context;
+  const std::stop_callback cancel(stop, [&] { context.TryCancel(); });
+  const auto stream = connection_->stub().Session(&context);
+  PlannedScripts planned;
+  const bool answered = PlanOn(*stream, scripts, settings, planned);
+  stream->WritesDone();
+  const grpc::Status status = stream->Finish();
+  if (!answered) return {.failure = connection_->ErrorOf(status, stop)};
+  return planned;
+}
+
+proto::SubmitResponse JobClient::Submit(const proto::Plan& plan) {
+  EmbeddedCluster* const embedded = connection_->embedded();
+  if (embedded != nullptr && !embedded->has_task_manager()) {
+    // Otherwise the job would report that it waits for slots.
+    std::future<void> refusal = embedded->StartTaskManager(Settings::From(plan.settings()));
+    while (List().task_managers() == 0) {
+      if (refusal.wait_for(500us) == std::future_status::ready) refusal.get();
+    }
+  }
+  return connection_->Call(&Stub::Submit, RequestFor(plan));
+}
+
+proto::RestoreReport JobClient::DryRun(const proto::Plan& plan) {
+  return connection_->Call(&Stub::DryRun, RequestFor(plan));
+}
+
+proto::JobStatus JobClient::Watch(const std::string& job_id, uint64_t after,
+                                  const std::stop_token& stop,
+                                  const std::function<void(proto::JobEvent&)>& on_event) {
+  proto::WatchRequest request;
+  request.set_job_id(job_id);
+  request.set_after(after);
+  grpc::ClientContext context;
+  const std::stop_callback cancel(stop, [&] { context.TryCancel(); });
+  const auto stream = connection_->stub().Watch(&context, request);
+  std::optional<proto::JobStatus> ended;
+  try {
+    for (proto::JobEvent event; stream->Read(&event);) {
+      if (event.has_ended()) {
+        ended = event.ended();
+      } else {
+        on_event(event);
+      }
+    }
+  } catch (...) {
+    context.TryCancel();
+    stream->Finish();
+    throw;
+  }
+  const grpc::Status status = stream->Finish();
+  if (!ended) throw connection_->ErrorOf(status, stop);
+  return *ended;
+}
+
+proto::ListResponse JobClient::List() {
+  return connection_->Call(&Stub::List, proto::ListRequest(), kQuickCallTimeout);
+}
+
+proto::JobStatus JobClient::Status(const std::string& job_id) {
+  return connection_->Call(&Stub::Status, RefTo(job_id), kQuickCallTimeout);
+}
+
+proto::JobStatus JobClient::Cancel(const std::string& job_id) {
+  return connection_->Call(&Stub::Cancel, RefTo(job_id));
+}
+
+proto::JobStatus JobClient::Rescale(const std::string& job_id, uint32_t parallelism) {
+  proto::RescaleRequest request;
+  request.set_job_id(job_id);
+  request.set_parallelism(parallelism);
+  return connection_->Call(&Stub::Rescale, request);
+}
+
+proto::SavepointSummary JobClient::Inspect(const std::string& path) {
+  proto::InspectRequest request;
+  request.set_path(path);
+  return connection_->Call(&Stub::Inspect, request);
+}
+
+std::string JobClient::Checkpoint(const std::string& job_id) {
+  return connection_->Call(&Stub::Checkpoint, RefTo(job_id)).path();
+}
+
+std::string JobClient::Savepoint(const std::string& job_id, const std::string& directory) {
+  proto::SavepointRequest request;
+  request.set_job_id(job_id);
+  request.set_directory(directory);
+  return connection_->Call(&Stub::Savepoint, request).path();
+}
+
+std::string JobClient::Stop(const std::string& job_id, const std::string& directory, bool drain) {
+  proto::StopRequest request;
+  request.set_job_id(job_id);
+  request.set_directory(directory);
+  request.set_drain(drain);
+  return connection_->Call(&Stub::Stop, request).path();
+}
+
+}  // namespace weir::client

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "common/base/error.h"
+#include "common/base/settings.h"
+#include "proto/job_service.pb.h"
+
+namespace weir::client {
+
+struct Script {
+  std::string name;
+  std::string text;
+};
+
+struct PlannedScripts {
+  std::vector<proto::StatementResult> statements;
+  std::optional<Error> failure;  // Of the statement after those.
+};
+
+// The job manager's service, with failures as exceptions. Thread-safe.
+class JobClient {
+ public:
+  // Dials `address`, or the job manager that `settings` name if it is empty.
+  static JobClient Remote(const std::string& address, const Settings& settings);
+  // Dials `address`, or starts an embedded cluster if it is empty.
+  static JobClient RemoteOrEmbedded(const std::string& address, const Settings& settings);
+
+  ~JobClient();
+
+  bool is_embedded() const;
+
+  // Plans all statements in one session. Planning touches no outside system, so it may run ahead of
+  // the jobs, and then no session has to outlive a restart of the job manager.
+  PlannedScripts Plan(std::span<const Script> scripts, const Settings& settings,
+                      const std::stop_token& stop);
+
+  // Not from two threads at once.
+  proto::SubmitResponse Submit(const proto::Plan& plan);
+  proto::RestoreReport DryRun(const proto::Plan& plan);
+
+  // Passes on each notice and batch, and returns the status that the job ended with. Throws
+  // kUnavailable if the job manager goes away, and kCancelled if `stop` is requested.
+  proto::JobStatus Watch(const std::string& job_id, uint64_t after, const std::stop_token& stop,
+                         const std::function<void(proto::JobEvent&)>& on_event);
+
+  proto::ListResponse List();
+  proto::JobStatus Status(const std::string& job_id);
+  proto::JobStatus Cancel(const std::string& job_id);
+  proto::JobStatus Rescale(const std::string& job_id, uint32_t parallelism);
+  proto::SavepointSummary Inspect(const std::string& path);
+
+  // These return the path of what they wrote.
+  std::string Checkpoint(const std::string& job_id);
+  std::string Savepoint(const std::string& job_id, const std::string& directory);
+  std::string Stop(const std::string& job_id, const std::string& directory, bool drain);
+
+ private:
+  class Connection;
+
+  explicit JobClient(std::unique_ptr<Connection> connection);
+
+  std::unique_ptr<Connection> connection_;
+};
+
+}  // namespace weir::client
