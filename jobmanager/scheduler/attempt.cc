@@ -1,0 +1,197 @@
+#include "jobmanager/scheduler/attempt.h"
+
+#include <algorithm>
+#include <chrono>
+
+namespace weir {
+namespace {
+
+constexpr Duration kRefreshPatience = std::chrono::milliseconds(250);
+
+}  // namespace
+
+Attempt::Attempt(Context context, ExecutionGraph graph, const Slots& slots, proto::Deploy deploy,
+                 AttemptStart start)
+    : context_(std::move(context)),
+      graph_(std::move(graph)),
+      restored_(start.point),
+      coordinator_(context_.policy, graph_.vertices, context_.loop, context_.queue,
+                   context_.storage, *this) {
+  id_.set_job_id(context_.job_id);
+  id_.set_epoch(start.epoch);
+  deploy.mutable_vertices()->Add(graph_.vertices.begin(), graph_.vertices.end());
+  deploy.mutable_slots()->Add(slots.begin(), slots.end());
+  deploy.set_sources_paused(restored_.ends_job());
+
+  for (const proto::Deploy::Slot& slot : slots) workers_.insert(slot.worker_id());
+  deploying_ = workers_;
+  for (const std::string& worker_id : workers_) {
+    proto::ManagerMessage message;
+    *message.mutable_attempt() = id_;
+    *message.mutable_deploy() = deploy;
+    for (proto::Deploy::Restore& restore : start.restores) {
+      if (slots[restore.subtask()].worker_id() != worker_id) continue;
+      proto::Deploy::Restore& sent = *message.mutable_deploy()->add_restores();
+      sent.set_node(restore.node());
+      sent.set_subtask(restore.subtask());
+      sent.mutable_state()->Swap(restore.mutable_state());
+    }
+    context_.workers.Send(worker_id, std::move(message));
+  }
+
+  if (restored_.ends_job()) {
+    coordinator_.Close(Invalid("the job is ending"));
+  } else if (!restored_.directory.empty() && restored_.checkpoint_id == 0) {
+    // The savepoint is the user's to move or delete, so the job must not need it for long.
+    coordinator_.Request({});
+  }
+}
+
+void Attempt::OnMessage(const std::string& worker_id, proto::WorkerMessage message) {
+  if (!workers_.contains(worker_id)) return;
+  if (released_) {
+    if (!message.has_released()) return;
+    Merge(message.released().metrics());
+    return OnReleasedBy(worker_id);
+  }
+  switch (message.kind_case()) {
+    case proto::WorkerMessage::kDeployed:
+      if (deploying_.erase(worker_id) > 0 && deploying_.empty()) Start();
+      break;
+    case proto::WorkerMessage::kTaskEnded:
+      Merge(message.task_ended().metrics());
+      if (Completes(message.task_ended().task(), ended_)) {
+        coordinator_.Conclude(context_.sinks_commit, [this] { context_.owner.OnFinished(); });
+      }
+      break;
+    case proto::WorkerMessage::kCheckpointTaken:
+      Merge(message.checkpoint_taken().metrics());
+      coordinator_.OnTaken(std::move(*message.mutable_checkpoint_taken()));
+      break;
+    case proto::WorkerMessage::kCommitted:
+      if (message.committed().checkpoint_id() == last_checkpoint_ &&
+          Completes(message.committed().task(), committed_)) {
+        context_.owner.OnFinished();
+      }
+      break;
+    case proto::WorkerMessage::kFailed:
+      context_.owner.OnFailed(ReportedError(message.failed()));
+      break;
+    case proto::WorkerMessage::kNotice:
+      context_.owner.OnNotice(message.notice().text());
+      break;
+    default:
+      break;
+  }
+}
+
+void Attempt::Start() {
+  proto::ManagerMessage message;
+  message.mutable_start();
+  SendToTasks(message);
+  if (restored_.ends_job()) {
+    last_checkpoint_ = restored_.checkpoint_id;
+    message.mutable_checkpoint_complete()->set_checkpoint_id(restored_.checkpoint_id);
+    SendToTasks(message);
+  }
+  coordinator_.Start();
+  context_.owner.OnRunning();
+}
+
+bool Attempt::Completes(const proto::TaskId& task, TaskSet& tasks) const {
+  return graph_.Contains(task) && tasks.emplace(task.vertex(), task.subtask()).second &&
+         tasks.size() == graph_.tasks;
+}
+
+void Attempt::OnWorkerLost(const std::string& worker_id, const Error& reason) {
+  if (released_) return OnReleasedBy(worker_id);
+  if (workers_.erase(worker_id) > 0) context_.owner.OnFailed(reason);
+}
+
+void Attempt::SendToTasks(proto::ManagerMessage message) {
+  *message.mutable_attempt() = id_;
+  for (const std::string& worker_id : workers_) context_.workers.Send(worker_id, message);
+}
+
+void Attempt::OnCheckpointCompleted(const proto::Barrier& barrier) {
+  if (EndsJob(barrier.kind())) last_checkpoint_ = barrier.checkpoint_id();
+  context_.owner.OnCheckpointCompleted(barrier);
+}
+
+void Attempt::OnCheckpointFailed(const Error& error, bool too_often) {
+  context_.owner.OnCheckpointFailed(error, too_often);
+}
+
+void Attempt::OnDrainFailed(const Error& error) {
+  // Whatever was wrong with the savepoint, the job itself can run again.
+  if (!released_) context_.owner.OnFailed(Unavailable("{}", error.what()));
+}
+
+void Attempt::Merge(const Metrics& metrics) {
+  for (const proto::OperatorMetrics& reported : metrics) {
+    if (reported.node() >= graph_.parallelisms.size()) continue;
+    // Those of a checkpoint are as of its barrier, so they may be older than the last heartbeat's.
+    proto::OperatorMetrics& known = metrics_[{reported.node(), reported.subtask()}];
+    known.set_rows_in(std::max(known.rows_in(), reported.rows_in()));
+    known.set_rows_out(std::max(known.rows_out(), reported.rows_out()));
+    known.set_late_rows(std::max(known.late_rows(), reported.late_rows()));
+    if (reported.has_watermark_ms() &&
+        (!known.has_watermark_ms() || known.watermark_ms() < reported.watermark_ms())) {
+      known.set_watermark_ms(reported.watermark_ms());
+    }
+  }
+}
+
+void Attempt::AddMetricsTo(proto::JobStatus& status) const {
+  for (const auto& [key, metrics] : metrics_) {
+    proto::JobStatus::Operator& total = *status.mutable_operators(static_cast<int>(key.first));
+    total.set_rows_in(total.rows_in() + metrics.rows_in());
+    total.set_rows_out(total.rows_out() + metrics.rows_out());
+    total.set_late_rows(total.late_rows() + metrics.late_rows());
+    if (metrics.has_watermark_ms() &&
+        (!total.has_watermark_ms() || metrics.watermark_ms() < total.watermark_ms())) {
+      total.set_watermark_ms(metrics.watermark_ms());
+    }
+  }
+}
+
+void Attempt::RefreshMetrics(Callback then) {
+  if (released_) return then();
+  on_refreshed_.push_back(std::move(then));
+  if (refresh_timer_) return;
+  refreshing_ = workers_;
+  refresh_timer_ = context_.loop.After(kRefreshPatience, [this] { FinishRefresh(); });
+  proto::ManagerMessage message;
+  message.mutable_heartbeat();
+  for (const std::string& worker_id : workers_) context_.workers.Send(worker_id, message);
+}
+
+void Attempt::OnHeartbeat(const std::string& worker_id, const Metrics& metrics) {
+  Merge(metrics);
+  if (refreshing_.erase(worker_id) > 0 && refreshing_.empty()) FinishRefresh();
+}
+
+void Attempt::FinishRefresh() {
+  refresh_timer_ = nullptr;
+  for (const Callback& callback : std::exchange(on_refreshed_, {})) callback();
+}
+
+void Attempt::Release(const Error& reason, Duration patience, Callback then) {
+  on_released_ = std::move(then);
+  release_timer_ =
+      context_.loop.After(workers_.empty() ? Duration::zero() : patience, on_released_);
+  if (std::exchange(released_, true)) return;
+  coordinator_.Close(reason);
+  FinishRefresh();
+  proto::ManagerMessage message;
+  message.mutable_release();
+  SendToTasks(std::move(message));
+}
+
+void Attempt::OnReleasedBy(const std::string& worker_id) {
+  if (workers_.erase(worker_id) > 0 && workers_.empty()) {
+    release_timer_ = context_.loop.After(Duration::zero(), on_released_);
+  }
+}
+
+}  // namespace weir

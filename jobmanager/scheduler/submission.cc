@@ -1,0 +1,121 @@
+#include "jobmanager/scheduler/submission.h"
+
+#include <chrono>
+#include <optional>
+#include <utility>
+
+#include "common/base/error.h"
+#include "common/base/setting_keys.h"
+#include "common/base/text.h"
+#include "common/connectors/table_scan.h"
+#include "jobmanager/checkpoints/metadata_file.h"
+#include "jobmanager/checkpoints/state_matching.h"
+#include "jobmanager/scheduler/execution_graph.h"
+
+namespace weir {
+namespace {
+
+Settings CompleteSettings(const proto::Plan& plan, Settings settings,
+                          std::vector<std::string>& notices) {
+  // A savepoint belongs to one job, so the cluster has none for all of them.
+  settings.Reset(keys::kRecoveryPath.name);
+  for (const auto& [key, value] : plan.settings()) {
+    if (auto warning = settings.Set(key, value)) notices.push_back(*std::move(warning));
+  }
+  for (const auto key :
+       {keys::kCheckpointDirectory, keys::kSavepointDirectory, keys::kRecoveryPath}) {
+    if (const auto path = settings.Find(key); path && !path->empty() && path->is_relative()) {
+      throw Invalid("{} must be an absolute path, but is {}", key.name, Quoted(path->string()));
+    }
+  }
+  return settings;
+}
+
+std::optional<StoredCheckpoint> LoadOrigin(const Settings& settings, FileSystem& files) {
+  const Path path = settings.Find(keys::kRecoveryPath).value_or("");
+  if (path.empty()) return std::nullopt;
+  StoredCheckpoint origin = LoadCheckpoint(files, path);
+  CheckStateFiles(files, origin);
+  return origin;
+}
+
+ExecutionGraph Chain(const proto::Plan& plan, const Settings& settings, uint32_t max_parallelism) {
+  return ChainNodes(plan, static_cast<uint32_t>(settings.Get(keys::kParallelism)), max_parallelism);
+}
+
+StateMatch Match(const proto::Plan& plan, const Settings& settings,
+                 const StoredCheckpoint& origin) {
+  StateMatch match = MatchState(plan, origin.metadata, settings.Get(keys::kIgnoreUnclaimedState));
+  if (!match.report.refusal().empty()) {
+    match.report.set_refusal(fmt::format("cannot resume from {}: {}", origin.directory.string(),
+                                         match.report.refusal()));
+  }
+  const uint32_t stored = origin.metadata.max_parallelism();
+  if (settings.given().contains(std::string(keys::kMaxParallelism.name)) &&
+      settings.Get(keys::kMaxParallelism) != stored) {
+    match.notices.push_back(
+        fmt::format("{} stays {}, as in the savepoint", keys::kMaxParallelism.name, stored));
+  }
+  return match;
+}
+
+proto::JobStatus NewStatus(const proto::Plan& plan, const Settings& settings, const Clock& clock) {
+  proto::JobStatus status;
+  status.set_job_id(RandomId());
+  status.set_name(settings.Find(keys::kPipelineName).value_or(plan.name()));
+  status.set_parallelism(static_cast<uint32_t>(settings.Get(keys::kParallelism)));
+  status.set_start_time_ms(
+      std::chrono::floor<Duration>(clock.WallTime().time_since_epoch()).count());
+  return status;
+}
+
+}  // namespace
+
+PreparedJob PrepareJob(proto::Plan plan, const Settings& cluster, FileSystem& files,
+                       const Clock& clock) {
+  PreparedJob job;
+  proto::JobRecord& record = job.record;
+  Settings settings = CompleteSettings(plan, cluster, job.notices);
+  record.set_max_parallelism(static_cast<uint32_t>(settings.Get(keys::kMaxParallelism)));
+
+  const std::optional<StoredCheckpoint> origin = LoadOrigin(settings, files);
+  StateMatch match;
+  if (origin) {
+    match = Match(plan, settings, *origin);
+    if (!match.report.refusal().empty()) throw Invalid("{}", match.report.refusal());
+    job.notices.insert(job.notices.end(), match.notices.begin(), match.notices.end());
+    record.set_origin(origin->directory);
+    record.set_max_parallelism(origin->metadata.max_parallelism());
+    record.set_reserved_checkpoint_id(origin->metadata.checkpoint_id());
+  }
+
+  const ExecutionGraph graph = Chain(plan, settings, record.max_parallelism());
+  for (int node = 0; node < plan.nodes_size(); ++node) {
+    if (!plan.nodes(node).has_scan() || match.kept.contains(node)) continue;
+    proto::JobRecord::Splits& splits = *record.add_splits();
+    splits.set_node(node);
+    for (std::string& split : PlanSplits(plan.nodes(node).scan(), graph.parallelisms[node])) {
+      splits.add_items(std::move(split));
+    }
+  }
+
+  *record.mutable_status() = NewStatus(plan, settings, clock);
+  record.set_folder(settings.Get(keys::kCheckpointDirectory) / record.status().job_id());
+  settings.Set(keys::kMaxParallelism.name, std::to_string(record.max_parallelism()));
+  plan.clear_settings();
+  plan.mutable_settings()->insert(settings.given().begin(), settings.given().end());
+  *record.mutable_plan() = std::move(plan);
+  return job;
+}
+
+proto::RestoreReport DryRunRestore(const proto::Plan& plan, const Settings& cluster,
+                                   FileSystem& files) {
+  std::vector<std::string> ignored;
+  const Settings settings = CompleteSettings(plan, cluster, ignored);
+  const std::optional<StoredCheckpoint> origin = LoadOrigin(settings, files);
+  if (!origin) throw Invalid("a dry run needs a savepoint to resume from; name one with -s");
+  Chain(plan, settings, origin->metadata.max_parallelism());
+  return Match(plan, settings, *origin).report;
+}
+
+}  // namespace weir
