@@ -13,6 +13,7 @@
 namespace weir {
 
 struct Expr;
+struct Function;
 using ExprPtr = std::shared_ptr<const Expr>;
 
 // A typed scalar expression over the columns of a row. Immutable, and well-typed when made by the
@@ -20,12 +21,22 @@ using ExprPtr = std::shared_ptr<const Expr>;
 struct Expr {
   enum class Kind : uint8_t { kColumn, kLiteral, kField, kCall };
 
+  // Bounds the stack of whatever walks an expression. Parts may be shared, so a walk that does not
+  // remember where it has been can take exponential time.
+  static constexpr uint32_t kMaxDepth = 2000;
+
   Kind kind = Kind::kLiteral;
   Type type;
   uint32_t index = 0;    // kColumn: of the input. kField: of the one argument, a ROW.
   ColumnPtr value;       // kLiteral: one row.
   std::string function;  // kCall: in upper case.
   std::vector<ExprPtr> arguments;
+
+  // Derived from the above.
+  const Function* overload = nullptr;  // kCall.
+  uint32_t depth = 1;
+  bool reads_columns = false;
+  bool can_fail = false;
 };
 
 ExprPtr ColumnRef(uint32_t index, Type type);
@@ -43,6 +54,8 @@ ExprPtr FieldOf(ExprPtr row, uint32_t index);
 //   IN                              the value, then the list
 //   CASE                            condition, result, ..., and always the ELSE result
 //   ROW                             the fields, which are named EXPR$0, EXPR$1, ...
+//   LIKE                            the text, the pattern and optionally the escape character
+// Some calls are shorthand and give another: IF and NULLIF a CASE, IN perhaps an OR.
 // An unknown name is an error with the nearest one, or "not implemented" if Flink has it.
 ExprPtr Call(std::string_view function, std::vector<ExprPtr> arguments);
 
@@ -68,7 +81,8 @@ bool CanFail(const Expr& expr);
 
 bool operator==(const Expr& left, const Expr& right);
 
-// As SQL, with the names of `input`.
+// As SQL, with the names of `input`. A part of thousands of characters is cut short and ends in its
+// hash, so different expressions still read differently.
 std::string ToSql(const Expr& expr, const Schema& input);
 
 }  // namespace weir

@@ -17,8 +17,9 @@ class Program {
   Program& operator=(Program&&) noexcept;
   ~Program();
 
-  // The columns for the rows where the filter is TRUE, with their change kinds. Nothing is computed
-  // for a removed row or in a branch that is not taken. An error names the expression and values.
+  // The columns for the rows where the filter is TRUE, with their change kinds. A removed row or a
+  // branch that is not taken never fails, and each condition of a filter's AND removes rows before
+  // the next sees them. An error names the expression and values.
   Batch Run(const Batch& input);
 
  private:

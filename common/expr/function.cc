@@ -1,0 +1,98 @@
+#include "common/expr/function.h"
+
+#include <absl/strings/str_split.h>
+
+#include <algorithm>
+
+#include "common/base/text.h"
+#include "common/expr/functions/families.h"
+
+namespace weir::expr {
+namespace {
+
+// Flink's other functions. A name that is also in the registry is never looked up here.
+constexpr const char* kMissingFunctions =
+    "ABS ACOS ARRAY_AGG ARRAY_APPEND ARRAY_CONCAT ARRAY_CONTAINS ARRAY_DISTINCT ARRAY_EXCEPT "
+    "ARRAY_INTERSECT ARRAY_JOIN ARRAY_MAX ARRAY_MIN ARRAY_POSITION ARRAY_PREPEND ARRAY_REMOVE "
+    "ARRAY_REVERSE ARRAY_SLICE ARRAY_SORT ARRAY_UNION ASCII ASIN ATAN ATAN2 AVG BIN BTRIM "
+    "CARDINALITY CEIL CEILING CHARACTER_LENGTH CHAR_LENGTH CHR COLLECT CONCAT CONCAT_WS "
+    "CONVERT_TZ COS COSH COT COUNT CUME_DIST CURRENT_DATABASE CURRENT_DATE CURRENT_ROW_TIMESTAMP "
+    "CURRENT_TIME CURRENT_TIMESTAMP CURRENT_WATERMARK DATE_FORMAT DAYOFMONTH DAYOFWEEK DAYOFYEAR "
+    "DECODE DEGREES DENSE_RANK E ELEMENT ELT ENCODE ENDSWITH EXP EXTRACT FIRST_VALUE FLOOR "
+    "FROM_BASE64 FROM_UNIXTIME GREATEST GROUPING GROUPING_ID GROUP_ID HEX HOUR INITCAP INSTR "
+    "IS_ALPHA IS_DECIMAL IS_DIGIT JSON JSON_ARRAY JSON_ARRAYAGG JSON_EXISTS JSON_OBJECT "
+    "JSON_OBJECTAGG JSON_QUERY JSON_QUOTE JSON_STRING JSON_UNQUOTE JSON_VALUE LAG LAST_VALUE "
+    "LEAD LEAST LEFT LISTAGG LN LOCALTIME LOCALTIMESTAMP LOCATE LOG LOG10 LOG2 LOWER LPAD LTRIM "
+    "MAP_ENTRIES MAP_FROM_ARRAYS MAP_KEYS MAP_UNION MAP_VALUES MAX MD5 MIN MINUTE MONTH NOW "
+    "NTILE OBJECT_OF OBJECT_UPDATE OVERLAY PARSE_JSON PARSE_URL PERCENTILE PERCENT_RANK PI "
+    "POSITION POWER PRINTF PROCTIME QUARTER RADIANS RAND RAND_INTEGER RANK REGEXP REGEXP_COUNT "
+    "REGEXP_EXTRACT REGEXP_EXTRACT_ALL REGEXP_INSTR REGEXP_REPLACE REGEXP_SUBSTR REPEAT REPLACE "
+    "REVERSE RIGHT ROUND ROW_NUMBER RPAD RTRIM SECOND SHA1 SHA2 SHA224 SHA256 SHA384 SHA512 SIGN "
+    "SIN SINH SOURCE_WATERMARK SPLIT SPLIT_INDEX SQRT STARTSWITH STDDEV STDDEV_POP STDDEV_SAMP "
+    "STR_TO_MAP SUBSTR SUBSTRING SUM TAN TANH TIMESTAMPADD TIMESTAMPDIFF TO_BASE64 TO_DATE "
+    "TO_TIMESTAMP TRANSLATE TRIM TRUNCATE TRY_PARSE_JSON TYPEOF UNHEX UNIX_TIMESTAMP UPPER "
+    "URL_DECODE URL_ENCODE UUID VARIANCE VAR_POP VAR_SAMP WEEK YEAR ";
+
+bool TakeAs(bool accepted, const Type& type_of_null, ExprPtr& argument) {
+  if (argument->type.id() != TypeId::kNull) return accepted;
+  argument = NullLiteral(type_of_null);
+  return true;
+}
+
+}  // namespace
+
+const Registry& Registry::Get() {
+  static const Registry kRegistry = [] {
+    Registry registry;
+    for (const auto add : {AddArithmetic, AddDecimalArithmetic, AddTemporal, AddComparisons,
+                           AddLogic, AddRows, AddStrings}) {
+      add(registry);
+    }
+    return registry;
+  }();
+  return kRegistry;
+}
+
+void Registry::Add(Function function) { overloads_[function.name].push_back(std::move(function)); }
+
+std::span<const Function> Registry::OverloadsOf(std::string_view name) const {
+  if (const auto found = overloads_.find(name); found != overloads_.end()) return found->second;
+  if (name == "CAST" || name == "TRY_CAST") throw Invalid("write {}(value AS type)", name);
+
+  std::vector<std::string> names = absl::StrSplit(kMissingFunctions, ' ', absl::SkipEmpty());
+  if (std::ranges::find(names, name) != names.end()) throw NotImplemented("the function {}", name);
+  names.insert(names.end(), {"CAST", "TRY_CAST"});
+  for (const auto& [known, overloads] : overloads_) names.emplace_back(known);
+  throw Invalid("unknown function {}{}", Quoted(name), DidYouMean(name, names));
+}
+
+bool AnyValue(ExprPtr&) { return true; }
+
+bool Boolean(ExprPtr& argument) {
+  return TakeAs(argument->type.id() == TypeId::kBoolean, Type(TypeId::kBoolean), argument);
+}
+
+bool Integer(ExprPtr& argument) {
+  return TakeAs(argument->type.IsInteger(), Type(TypeId::kInt), argument);
+}
+
+bool Numeric(ExprPtr& argument) {
+  return TakeAs(argument->type.IsNumeric(), Type(TypeId::kInt), argument);
+}
+
+bool Text(ExprPtr& argument) { return TakeAs(argument->type.IsText(), Type::String(), argument); }
+
+Function::TypeRule Signature(std::vector<Parameter> parameters, Type result, size_t optional) {
+  return [parameters = std::move(parameters), result = std::move(result),
+          optional](Arguments& arguments) -> std::optional<Type> {
+    if (arguments.size() > parameters.size() || arguments.size() + optional < parameters.size()) {
+      return std::nullopt;
+    }
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      if (!parameters[i](arguments[i])) return std::nullopt;
+    }
+    return result;
+  };
+}
+
+}  // namespace weir::expr

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "common/expr/expr.h"
+#include "common/expr/kernel.h"
+
+namespace weir {
+
+// One overload of a function or an operator, with all that Weir knows about it.
+struct Function {
+  using Arguments = std::vector<ExprPtr>;
+  // The result type, or nothing if the overload does not apply. May coerce the arguments, but
+  // leaves ones that it has coerced before as they are.
+  using TypeRule = std::function<std::optional<Type>(Arguments&)>;
+
+  std::string_view name;
+  std::string_view usage;  // Shown when no overload applies.
+  std::string_view description;
+  TypeRule type;
+  // Also called when planning, so it may throw about a constant argument.
+  expr::KernelPtr (*kernel)(const Expr& call) = nullptr;
+  // For a shorthand, in place of `type` and `kernel`: what it stands for, or null.
+  std::function<ExprPtr(const Arguments&)> expand;
+};
+
+}  // namespace weir
+
+namespace weir::expr {
+
+using Arguments = Function::Arguments;
+
+class Registry {
+ public:
+  // Holds every family in functions/.
+  static const Registry& Get();
+
+  // Overloads are tried in the order that they were added.
+  void Add(Function function);
+
+  // Throws if there is none.
+  std::span<const Function> OverloadsOf(std::string_view name) const;
+
+ private:
+  std::map<std::string_view, std::vector<Function>> overloads_;
+};
+
+// Requires arguments and a type that the overload's rule could have given.
+ExprPtr MakeCall(const Function& overload, Type type, Arguments arguments);
+
+// Says whether it takes an argument, and may coerce it.
+using Parameter = bool (*)(ExprPtr& argument);
+
+bool AnyValue(ExprPtr& argument);
+bool Boolean(ExprPtr& argument);
+bool Integer(ExprPtr& argument);
+bool Numeric(ExprPtr& argument);
+bool Text(ExprPtr& argument);
+
+// The rule of a function with one result type, whose last `optional` arguments may be left out.
+Function::TypeRule Signature(std::vector<Parameter> parameters, Type result, size_t optional = 0);
+
+// The value of a literal other than NULL, or else null.
+template <typename T>
+const T* ConstantOf(const Expr& expr) {
+  if (expr.kind != Expr::Kind::kLiteral || expr.value->IsNull(0)) return nullptr;
+  return expr.value->Values<T>().data();
+}
+
+}  // namespace weir::expr

@@ -1,0 +1,327 @@
+// CAST and TRY_CAST. TIMESTAMP_LTZ is converted in UTC, the only session zone.
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/data/calendar.h"
+#include "common/data/decimal.h"
+#include "common/data/number_text.h"
+#include "common/data/time_text.h"
+#include "common/data/value_text.h"
+#include "common/expr/coercion.h"
+#include "common/expr/function.h"
+#include "common/expr/functions/utf8.h"
+#include "common/expr/vectorize.h"
+
+namespace weir {
+namespace expr {
+namespace {
+
+// Null if there is no such cast.
+StrictKernelPtr CastKernel(const Type& from, const Type& to, bool null_on_fault);
+
+class SameValuesKernel final : public StrictKernel {
+ public:
+  SameValuesKernel() : StrictKernel({}) {}
+  ColumnPtr Apply(const Type&, std::span<const ColumnPtr> arguments, Failure&) override {
+    return arguments.front();
+  }
+};
+
+class AllNullKernel final : public StrictKernel {
+ public:
+  AllNullKernel() : StrictKernel({}) {}
+  ColumnPtr Apply(const Type& result, std::span<const ColumnPtr> arguments, Failure&) override {
+    return Column::MakeNulls(result, arguments.front()->size());
+  }
+};
+
+// Cuts text to the type's length, and pads a CHAR.
+void FitLength(const Type& type, std::string& text) {
+  const auto length = static_cast<size_t>(type.precision());
+  if (type.id() != TypeId::kChar && text.size() <= length) return;
+  if (!type.IsText()) return text.resize(length);
+  size_t end = 0;
+  size_t count = 0;
+  for (; end < text.size() && count < length; ++count) end = NextCodePoint(text, end);
+  text.resize(end);
+  if (type.id() == TypeId::kChar) text.append(length - count, ' ');
+}
+
+class ToStringKernel final : public LoopKernel {
+ public:
+  ToStringKernel() : LoopKernel({}) {}
+
+ private:
+  bool Fill(std::span<const ColumnPtr> arguments, Column& result, std::span<Fault>) override {
+    for (size_t row = 0; row < result.size(); ++row) {
+      if (arguments.front()->IsNull(row)) continue;
+      text_.clear();
+      AppendText(*arguments.front(), row, text_);
+      FitLength(result.type(), text_);
+      result.MutableValues<StringRef>()[row] = result.Store(text_);
+    }
+    return false;
+  }
+
+  std::string text_;
+};
+
+class FromTextKernel final : public LoopKernel {
+ public:
+  explicit FromTextKernel(const Type& type)
+      : LoopKernel({.can_fail = true}), parse_(ParserFor(type)) {}
+
+ private:
+  bool Fill(std::span<const ColumnPtr> arguments, Column& result,
+            std::span<Fault> faults) override {
+    const auto texts = arguments.front()->Values<StringRef>();
+    bool has_faults = false;
+    for (size_t row = 0; row < texts.size(); ++row) {
+      const std::string_view text = texts[row].view();
+      faults[row] = parse_(text, result, row) ? Fault::kNone : Retry(TrimBlanks(text), result, row);
+      has_faults |= faults[row] != Fault::kNone;
+    }
+    return has_faults;
+  }
+
+  // CAST reads more than the formats do: '1.9' as 1, and a timestamp, a month or a year as a DATE.
+  Fault Retry(std::string_view text, Column& result, size_t row) {
+    const Type& type = result.type();
+    if (type.id() == TypeId::kDate) {
+      return parse_(DateOf(text), result, row) ? Fault::kNone : Fault::kMalformed;
+    }
+    double number = 0;
+    if (!IsExact(type) || !ParseDouble(text, number) || !std::isfinite(number)) {
+      return Fault::kMalformed;
+    }
+    if (!type.IsInteger()) return Fault::kOverflow;
+    if (text.find_first_of("eE") != std::string_view::npos) return Fault::kMalformed;
+    const std::string_view whole = text.substr(0, text.find('.'));
+    const bool is_zero = whole.empty() || !IsDigit(whole.back());
+    return OverflowIf(!is_zero && !parse_(whole, result, row));
+  }
+
+  std::string_view DateOf(std::string_view text) {
+    int64_t micros = 0;
+    if (ParseTimestamp(text, 0, micros)) return text.substr(0, text.find_first_of(" Tt"));
+    return date_.assign(text).append(text.find('-') == std::string_view::npos ? "-1-1" : "-1");
+  }
+
+  ValueParser parse_;
+  std::string date_;
+};
+
+class RowCastKernel final : public StrictKernel {
+ public:
+  explicit RowCastKernel(std::vector<StrictKernelPtr> fields)
+      : StrictKernel({.can_fail = std::ranges::any_of(fields, &Kernel::CanFail)}),
+        fields_(std::move(fields)) {}
+
+  ColumnPtr Apply(const Type& result, std::span<const ColumnPtr> arguments,
+                  Failure& failure) override {
+    const Column& from = *arguments.front();
+    std::vector<ColumnPtr> fields;
+    for (size_t i = 0; i < fields_.size(); ++i) {
+      fields.push_back(
+          fields_[i]->Apply(result.fields()[i].type, from.fields().subspan(i, 1), failure));
+      if (!fields.back()) return nullptr;
+    }
+    const auto row = Column::MakeRow(result, from.size(), std::move(fields));
+    if (!from.nulls().empty()) std::ranges::copy(from.nulls(), row->MutableNulls().begin());
+    return traits().gives_null ? WithoutFailedRows(from, row) : row;
+  }
+
+ private:
+  // A field that has become NULL has failed, and takes its whole row with it.
+  static ColumnPtr WithoutFailedRows(const Column& from, const ColumnPtr& cast) {
+    const size_t null_row = from.size();
+    std::vector<RowIndex> rows(from.size());
+    for (size_t row = 0; row < rows.size(); ++row) {
+      rows[row] = row;
+      for (size_t i = 0; i < from.fields().size(); ++i) {
+        if (cast->fields()[i]->IsNull(row) && !from.fields()[i]->IsNull(row)) rows[row] = null_row;
+      }
+    }
+    return Take(*Concatenate(std::array{cast, Column::MakeNulls(cast->type(), 1)}), rows);
+  }
+
+  std::vector<StrictKernelPtr> fields_;
+};
+
+StrictKernelPtr RowCast(const Type& from, const Type& to, bool null_on_fault) {
+  if (from.id() != to.id() || from.fields().size() != to.fields().size()) return nullptr;
+  std::vector<StrictKernelPtr> fields;
+  for (size_t i = 0; i < to.fields().size(); ++i) {
+    fields.push_back(CastKernel(from.fields()[i].type, to.fields()[i].type, null_on_fault));
+    if (!fields.back()) return nullptr;
+  }
+  return std::make_unique<RowCastKernel>(std::move(fields));
+}
+
+StrictKernelPtr StringCast(const Type& from, const Type& to) {
+  if (from.layout() != Layout::kString && !to.IsText()) return nullptr;
+  if (HasSameValues(from, to) && to.id() != TypeId::kChar && from.precision() <= to.precision()) {
+    return std::make_unique<SameValuesKernel>();
+  }
+  return std::make_unique<ToStringKernel>();
+}
+
+StrictKernelPtr ExactCast(const Type& from, const Type& to) {
+  const int from_scale = from.scale();
+  const int whole = AsDecimal(from).precision() - from_scale;
+  if (to.IsFloating()) {
+    return Vectorize([from_scale, single = to.id() == TypeId::kFloat](Int128 value) -> double {
+      const auto narrow = static_cast<int64_t>(value);
+      const double nearest = from_scale == 0 && narrow == value
+                                 ? static_cast<double>(narrow)
+                                 : DecimalToDouble(value, from_scale);
+      return single ? static_cast<float>(nearest) : nearest;
+    });
+  }
+  if (to.IsInteger()) {
+    const bool fits = from.IsInteger() ? from.id() <= to.id() : whole < AsDecimal(to).precision();
+    return Vectorize(
+        [unit = PowerOfTen(from_scale),
+         range = RangeOf(to.id())](Int128 value) -> Checked<int64_t> {
+          if (unit != 1) value /= unit;
+          return {static_cast<int64_t>(value), OverflowIf(value < range.min || value > range.max)};
+        },
+        !fits);
+  }
+  if (to.scale() >= from_scale && whole <= to.precision() - to.scale()) {
+    return Vectorize(
+        [factor = PowerOfTen(to.scale() - from_scale)](Int128 value) { return value * factor; });
+  }
+  return Vectorize([from_scale, to](Int128 value) -> Checked<Int128> {
+    const auto scaled = Rescale(value, from_scale, to.precision(), to.scale());
+    return {scaled.value_or(0), OverflowIf(!scaled)};
+  });
+}
+
+StrictKernelPtr FloatingCast(const Type& to) {
+  if (to.IsFloating()) {
+    return Vectorize([single = to.id() == TypeId::kFloat](double value) -> double {
+      return single ? static_cast<float>(value) : value;
+    });
+  }
+  if (to.IsInteger()) {
+    return Vectorize([end = -static_cast<double>(RangeOf(to.id()).min)](double value) {
+      const bool fits = std::trunc(value) >= -end && value < end;
+      return Checked<int64_t>{fits ? static_cast<int64_t>(value) : 0, OverflowIf(!fits)};
+    });
+  }
+  return Vectorize([to](double value) -> Checked<Int128> {
+    const auto scaled = DoubleToDecimal(value, to.precision(), to.scale());
+    return {scaled.value_or(0), OverflowIf(!scaled)};
+  });
+}
+
+StrictKernelPtr BooleanToNumber(const Type& to) {
+  if (to.IsFloating()) return Vectorize([](bool value) { return value ? 1.0 : 0.0; });
+  const bool holds_one = AsDecimal(to).precision() > to.scale();
+  return Vectorize(
+      [one = PowerOfTen(to.scale()), holds_one](bool value) {
+        return Checked<Int128>{value ? one : 0, OverflowIf(value && !holds_one)};
+      },
+      !holds_one);
+}
+
+StrictKernelPtr NumberToBoolean(const Type& from) {
+  if (from.IsFloating()) return Vectorize([](double value) { return value != 0; });
+  return Vectorize([](Int128 value) { return value != 0; });
+}
+
+// Rounds down to the target's precision, and changes the unit.
+StrictKernelPtr DatetimeCast(const Type& from, const Type& to) {
+  const auto nanos_per_tick = [](const Type& type) -> Int128 {
+    if (type.id() == TypeId::kDate) return kTicksPerDay<Int128>;
+    return type.layout() == Layout::kInt128 ? 1 : 1000;
+  };
+  const Int128 from_tick = nanos_per_tick(from);
+  const Int128 step = to.IsTimestamp() ? PowerOfTen(9 - to.precision()) : kTicksPerDay<Int128>;
+  const Int128 divisor = std::max<Int128>(step / from_tick, 1);
+  const Int128 factor = divisor * from_tick / nanos_per_tick(to);
+  if (from.layout() == Layout::kInt128) {
+    return Vectorize([=](Int128 time) { return FloorDivide(time, divisor) * factor; });
+  }
+  return Vectorize([divisor = static_cast<int64_t>(divisor), factor](int64_t time) {
+    return FloorDivide(time, divisor) * factor;
+  });
+}
+
+StrictKernelPtr ScalarCast(const Type& from, const Type& to) {
+  if (to.layout() == Layout::kString) return StringCast(from, to);
+  if (from.IsText()) return std::make_unique<FromTextKernel>(to);
+  if (from.IsNumeric() && to.IsNumeric()) {
+    return from.IsFloating() ? FloatingCast(to) : ExactCast(from, to);
+  }
+  if (from.id() == TypeId::kBoolean && to.IsNumeric()) return BooleanToNumber(to);
+  if (from.IsNumeric() && to.id() == TypeId::kBoolean) return NumberToBoolean(from);
+  if (IsDatetime(from) && IsDatetime(to)) return DatetimeCast(from, to);
+  return nullptr;
+}
+
+StrictKernelPtr CastKernel(const Type& from, const Type& to, bool null_on_fault) {
+  StrictKernelPtr kernel;
+  if (from.NotNull() == to.NotNull()) {
+    kernel = std::make_unique<SameValuesKernel>();
+  } else if (from.id() == TypeId::kNull) {
+    kernel = std::make_unique<AllNullKernel>();
+  } else if (to.id() == TypeId::kRow) {
+    kernel = RowCast(from, to, null_on_fault);
+  } else if (to.id() != TypeId::kNull) {
+    kernel = ScalarCast(from, to);
+  }
+  if (kernel && null_on_fault) kernel->GiveNullOnFault();
+  return kernel;
+}
+
+KernelPtr KernelOfCall(const Expr& call) {
+  const Type& from = call.arguments.front()->type;
+  KernelPtr kernel = CastKernel(from, call.type, call.function == "TRY_CAST");
+  if (kernel) return kernel;
+  const bool from_epoch = from.IsNumeric() && call.type.IsTimestamp();
+  throw Invalid("cannot cast {} to {}{}", NameOf(from), NameOf(call.type),
+                from_epoch ? "; use TO_TIMESTAMP_LTZ(number, precision)" : "");
+}
+
+// A cast keeps NULLs, so a field that may hold one stays nullable.
+Type WithNullableFieldsOf(const Type& from, const Type& to) {
+  if (to.id() != TypeId::kRow || from.fields().size() != to.fields().size()) return to;
+  std::vector<Field> fields(to.fields().begin(), to.fields().end());
+  for (size_t i = 0; i < fields.size(); ++i) {
+    const Type& source = from.fields()[i].type;
+    Type& target = fields[i].type;
+    target =
+        WithNullableFieldsOf(source, target).WithNullable(source.nullable() || target.nullable());
+  }
+  return Type::Row(std::move(fields));
+}
+
+ExprPtr MakeCast(const Function& function, ExprPtr operand, const Type& type) {
+  if (operand->type.id() == TypeId::kNull) return NullLiteral(type);
+  Type target = WithNullableFieldsOf(operand->type, type);
+  if (operand->type.NotNull() == target.NotNull()) return operand;
+  return MakeCall(function, std::move(target), {std::move(operand)});
+}
+
+}  // namespace
+}  // namespace expr
+
+// These take a type, which a call by name cannot pass, so they are not in the registry.
+
+ExprPtr Cast(ExprPtr operand, const Type& type) {
+  static const Function kCast = {"CAST", "CAST(value AS type)", "The value in another type.",
+                                 nullptr, expr::KernelOfCall};
+  return expr::MakeCast(kCast, std::move(operand), type);
+}
+
+ExprPtr TryCast(ExprPtr operand, const Type& type) {
+  static const Function kTryCast = {"TRY_CAST", "TRY_CAST(value AS type)",
+                                    "Like CAST, but NULL where that fails.", nullptr,
+                                    expr::KernelOfCall};
+  return expr::MakeCast(kTryCast, std::move(operand), type);
+}
+
+}  // namespace weir
