@@ -1,0 +1,22 @@
+# Tests that run the programs. Debian's own Python is the one that sees Debian's pytest.
+set(WEIR_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest and PyYAML")
+set(programs ${PROJECT_BINARY_DIR}/bin)
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS conformance/supported.txt)
+file(STRINGS conformance/supported.txt supported REGEX "^[^#]")
+foreach(cases ${supported})
+  foreach(parallelism 1 4)
+    add_test(NAME conformance_${cases}_p${parallelism}
+      COMMAND ${WEIR_PYTHON} conformance.py check --client "'${programs}/weir' sql"
+              --parallelism ${parallelism} cases/${cases}
+      WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/conformance)
+  endforeach()
+endforeach()
+
+file(GLOB modules CONFIGURE_DEPENDS cluster/test_*.py)
+foreach(module ${modules})
+  cmake_path(GET module STEM name)
+  string(REGEX REPLACE "^test_" "cluster_" name ${name})
+  add_test(NAME ${name} COMMAND ${WEIR_PYTHON} -B -m pytest -q -p no:cacheprovider ${module})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT WEIR_BIN=${programs} TIMEOUT 600)
+endforeach()
