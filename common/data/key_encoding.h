@@ -36,9 +36,6 @@ class KeyEncoder {
 // Reads one value from the front of each key, and leaves the rest there.
 ColumnPtr DecodeKeyColumn(const Type& type, std::span<std::string_view> keys);
 
-// The number of bytes that one value takes at the front of `key`.
-size_t KeyValueSize(const Type& type, std::string_view key);
-
 // One integer, as KeyEncoder writes it.
 void AppendKeyInteger(int64_t value, std::string& key);
 int64_t ConsumeKeyInteger(std::string_view& key);

@@ -36,6 +36,7 @@ struct OperatorContext {
   const Clock* clock = nullptr;
   OperatorState* state = nullptr;  // Restored already. Null for a node without a state identity.
   std::atomic<uint64_t>* late_rows = nullptr;
+  const std::atomic<bool>* cancelled = nullptr;    // For whoever waits on an outside system.
   std::function<void(std::string)> notify;         // Tells the job's user.
   std::function<void(const Batch&)> send_results;  // To the client; blocks like Output::Emit.
 };

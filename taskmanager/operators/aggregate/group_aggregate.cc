@@ -1,0 +1,159 @@
+#include <array>
+#include <numeric>
+
+#include "common/base/setting_keys.h"
+#include "taskmanager/operators/aggregate/group_numbers.h"
+#include "taskmanager/operators/aggregate/operators.h"
+#include "taskmanager/operators/aggregate/value_counts.h"
+#include "taskmanager/state/row_table.h"
+
+namespace weir {
+namespace {
+
+// Keeps a row of packed accumulators per group, and emits how each batch changed the results.
+class GroupAggregate final : public Operator {
+ public:
+  GroupAggregate(Aggregation aggregation, OperatorState& state, bool expires)
+      : aggregation_(std::move(aggregation)),
+        expires_(expires),
+        state_(state),
+        rows_(state.OpenRows("groups",
+                             GroupStates::MigrationOf(state.stored_parts(), state.parts()))),
+        values_(aggregation_, state),
+        states_(aggregation_) {}
+
+  void OnBatch(size_t /*input*/, const Batch& batch, Output& out) override {
+    state_.Maintain();
+    NumberGroups(batch);
+    LoadGroups();
+    const Batch before = Results();
+    MergePartials(batch.size);
+    const Batch after = Results();
+    StoreGroups();
+    out.Emit(Changes(batch, before, after));
+  }
+
+ private:
+  struct Group {
+    RowIndex first_row = 0;
+    bool existed = false;
+  };
+
+  void NumberGroups(const Batch& batch) {
+    input_.Read(batch);
+    numbers_.Clear();
+    groups_.clear();
+    keys_.clear();
+    group_of_row_.resize(batch.size);
+    for (RowIndex row = 0; row < batch.size; ++row) {
+      group_of_row_[row] = numbers_.Number(0, input_.key(row));
+      if (group_of_row_[row] < groups_.size()) continue;
+      groups_.push_back({.first_row = row});
+      keys_.push_back(state_.KeyOf(input_.key(row)));
+    }
+  }
+
+  void LoadGroups() {
+    states_.Clear();
+    states_.Grow(groups_.size());
+    rows_.Prefetch(keys_);
+    for (GroupIndex group = 0; group < groups_.size(); ++group) {
+      const auto stored = rows_.Get(keys_[group]);
+      groups_[group].existed = stored.has_value();
+      if (stored) states_.Merge(group, *stored);
+    }
+  }
+
+  void MergePartials(size_t rows) {
+    for (size_t row = 0; row < rows; ++row) {
+      const GroupIndex group = group_of_row_[row];
+      Partial partial = input_.partial(row);
+      states_.Merge(group, partial.state);
+      while (!partial.values.empty()) {
+        values_.AddAndFeed({keys_[group]}, Partial::Value::Unpack(partial.values), group, states_);
+      }
+    }
+    for (GroupIndex group = 0; group < groups_.size(); ++group) {
+      values_.FeedExtremes({keys_[group]}, group, states_);
+    }
+  }
+
+  // The count falls below zero if the rows that are retracted have expired.
+  bool Exists(GroupIndex group) const { return states_.row_count(group) > 0; }
+
+  void StoreGroups() {
+    const std::span<const std::string> packed = states_.Pack();
+    for (GroupIndex group = 0; group < groups_.size(); ++group) {
+      if (Exists(group)) {
+        rows_.Put(keys_[group], packed[group]);
+      } else {
+        rows_.Erase(keys_[group]);
+        values_.Clear(keys_[group]);
+      }
+    }
+  }
+
+  Batch Results() { return {.size = states_.size(), .columns = states_.Results()}; }
+
+  Batch Changes(const Batch& input, const Batch& before, const Batch& after) {
+    const Batch results = Concatenate(std::array{before, after});
+    std::vector<uint32_t> all_columns(results.columns.size());
+    std::iota(all_columns.begin(), all_columns.end(), 0);
+    encoded_results_.Encode(results, all_columns);
+
+    Batch changes;
+    std::vector<RowIndex> key_rows;
+    std::vector<RowIndex> result_rows;
+    for (GroupIndex group = 0; group < groups_.size(); ++group) {
+      const auto add = [&](ChangeKind kind) {
+        changes.kinds.push_back(kind);
+        key_rows.push_back(groups_[group].first_row);
+        result_rows.push_back(IsRetraction(kind) ? group : before.size + group);
+      };
+      if (groups_[group].existed != Exists(group)) {
+        add(Exists(group) ? ChangeKind::kInsert : ChangeKind::kDelete);
+      } else if (Exists(group) &&
+                 (expires_ || encoded_results_[group] != encoded_results_[before.size + group])) {
+        // With a time to live even an unchanged result is sent, to keep later state alive.
+        add(ChangeKind::kUpdateBefore);
+        add(ChangeKind::kUpdateAfter);
+      }
+    }
+
+    changes.size = changes.kinds.size();
+    for (size_t i = 0; i < aggregation_.keys.size(); ++i) {
+      changes.columns.push_back(Take(*input.columns[i], key_rows));
+    }
+    for (const ColumnPtr& column : results.columns) {
+      changes.columns.push_back(Take(*column, result_rows));
+    }
+    return changes;
+  }
+
+  const Aggregation aggregation_;
+  const bool expires_;
+  OperatorState& state_;
+  RowTable& rows_;
+  ValueCounts values_;
+
+  // Of the batch in hand.
+  PartialBatch input_;
+  GroupNumbers numbers_;
+  std::vector<GroupIndex> group_of_row_;
+  std::vector<Group> groups_;
+  std::vector<StateKey> keys_;
+  GroupStates states_;
+  KeyEncoder encoded_results_;
+};
+
+}  // namespace
+
+std::unique_ptr<Operator> MakeGroupAggregate(Aggregation aggregation,
+                                             const OperatorContext& context) {
+  const Duration ttl = context.settings->Get(keys::kStateTtl);
+  const bool expires = ttl > Duration::zero();
+  if (expires) context.state->ExpireKeysAfter(ttl, *context.clock);
+  return std::make_unique<GroupAggregate>(std::move(aggregation), *context.state, expires);
+}
+
+}  // namespace weir

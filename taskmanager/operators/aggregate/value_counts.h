@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "taskmanager/operators/aggregate/group_states.h"
+#include "taskmanager/state/map_table.h"
+#include "taskmanager/state/operator_state.h"
+
+namespace weir {
+
+// How often each value has been seen, for the calls that are not fed by rows. Each call has a table
+// of maps. A sub-key is a value, after the group's key if the map holds many groups.
+class ValueCounts {
+ public:
+  // Where one group's values are.
+  struct Place {
+    StateKey map;
+    std::string_view prefix;
+  };
+
+  // Both must outlive it.
+  ValueCounts(const Aggregation& aggregation, OperatorState& state);
+
+  MapTable& table(uint32_t call) const { return *tables_[call]; }
+  static int64_t CountOf(std::string_view stored) { return UnpackSigned(stored); }
+
+  // Returns the count as it was. It may evict.
+  int64_t Add(const Place& place, const Partial::Value& value);
+  // Also tells a DISTINCT call if the value came or went.
+  void AddAndFeed(const Place& place, const Partial::Value& value, GroupIndex group,
+                  GroupStates& states);
+  // Gives each MIN and MAX its first value. Call it once, after the group's last AddAndFeed.
+  void FeedExtremes(const Place& place, GroupIndex group, GroupStates& states);
+
+  void Clear(const StateKey& map);
+
+ private:
+  const Aggregation& aggregation_;
+  OperatorState& state_;
+  std::vector<MapTable*> tables_;  // By call.
+  uint64_t additions_ = 0;
+  std::string subkey_;
+  std::string count_;
+};
+
+}  // namespace weir

@@ -1,0 +1,44 @@
+#include "taskmanager/operators/factory.h"
+
+#include "common/data/type_proto.h"
+#include "taskmanager/operators/aggregate/operators.h"
+#include "taskmanager/operators/scan.h"
+#include "taskmanager/operators/sink.h"
+#include "taskmanager/operators/stateless.h"
+
+namespace weir {
+
+std::unique_ptr<Operator> MakeOperator(const proto::Plan& plan, const OperatorContext& context) {
+  const proto::Node& node = plan.nodes(static_cast<int>(context.node));
+  switch (node.operator_case()) {
+    case proto::Node::kCalc:
+      return MakeCalc(node.calc(),
+                      FromProto(plan.nodes(static_cast<int>(node.inputs(0).node())).output()));
+    case proto::Node::kUnionAll:
+      return MakeUnion();
+    case proto::Node::kWindowAssign:
+      return MakeWindowAssign(node.window_assign(), FromProto(node.output()));
+    case proto::Node::kPartialAggregate:
+      return MakePartialAggregate(Aggregation(node.partial_aggregate().aggregation()));
+    case proto::Node::kFinalAggregate: {
+      Aggregation aggregation(node.final_aggregate().aggregation());
+      if (!aggregation.windows) return MakeGroupAggregate(std::move(aggregation), context);
+      return MakeWindowAggregate(std::move(aggregation), FromProto(node.output()), context);
+    }
+    case proto::Node::kSink:
+      return MakeSinkOperator(node, context);
+    case proto::Node::kCollect:
+      return MakeCollect(context);
+    case proto::Node::kScan:
+    case proto::Node::OPERATOR_NOT_SET:
+      break;
+  }
+  throw Invalid("node {} of the plan is no operator that takes input", context.node);
+}
+
+std::unique_ptr<SourceOperator> MakeSourceOperator(const proto::Plan& plan,
+                                                   const OperatorContext& context) {
+  return MakeScan(plan.nodes(static_cast<int>(context.node)), context);
+}
+
+}  // namespace weir
