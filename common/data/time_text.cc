@@ -35,7 +35,8 @@ class Scanner {
   // -1 or 1; or 0, if there is no sign.
   int Sign() { return Skip('-') ? -1 : static_cast<int>(Skip('+')); }
 
-  bool Number(size_t fewest_digits, size_t most_digits, uint32_t& value) {
+  template <typename Unsigned>
+  bool Number(size_t fewest_digits, size_t most_digits, Unsigned& value) {
     size_t size = 0;
     for (value = 0; size < most_digits && size < rest_.size() && IsDigit(rest_[size]); ++size) {
       value = value * 10 + (rest_[size] - '0');
@@ -211,6 +212,13 @@ void AppendTicks(Ticks ticks, int precision, std::string& out) {
                   precision, out);
 }
 
+bool ToInterval(int sign, Int128 magnitude, int64_t& interval) {
+  const Int128 value = sign < 0 ? -magnitude : magnitude;
+  if (value != static_cast<int64_t>(value)) return false;
+  interval = static_cast<int64_t>(value);
+  return true;
+}
+
 // Appends the sign, and returns the magnitude.
 uint64_t AppendSign(int64_t value, std::string& out) {
   out += value < 0 ? '-' : '+';
@@ -238,26 +246,23 @@ bool ParseTimestamp(std::string_view text, int precision, Int128& nanos) {
 bool ParseDayTimeInterval(std::string_view text, int64_t& millis) {
   if (ParseInteger(text, RangeOf(TypeId::kBigInt), millis)) return true;
   Scanner in(TrimBlanks(text));
-  const int sign = in.Sign() < 0 ? -1 : 1;
-  uint32_t days = 0;
+  const int sign = in.Sign();
+  uint64_t days = 0;
   Moment time;
-  if (!in.Number(1, 9, days) || !in.Skip(' ') || !ScanTimeOfDay(in, 3, time) || !in.AtEnd()) {
-    return false;
-  }
-  millis = sign * (days * kMillisPerDay + time.seconds * 1000 + time.nanos / 1'000'000);
-  return true;
+  return in.Number(1, 18, days) && in.Skip(' ') && ScanTimeOfDay(in, 3, time) && in.AtEnd() &&
+         ToInterval(sign,
+                    Int128{days} * kMillisPerDay + time.seconds * 1000 + time.nanos / 1'000'000,
+                    millis);
 }
 
 bool ParseYearMonthInterval(std::string_view text, int64_t& months) {
   if (ParseInteger(text, RangeOf(TypeId::kBigInt), months)) return true;
   Scanner in(TrimBlanks(text));
-  const int sign = in.Sign() < 0 ? -1 : 1;
-  uint32_t years = 0;
+  const int sign = in.Sign();
+  uint64_t years = 0;
   uint32_t rest = 0;
-  if (!in.Number(1, 9, years) || !in.Skip('-') || !in.Number(1, 2, rest)) return false;
-  if (rest >= 12 || !in.AtEnd()) return false;
-  months = sign * (int64_t{years} * 12 + rest);
-  return true;
+  return in.Number(1, 18, years) && in.Skip('-') && in.Number(1, 2, rest) && rest < 12 &&
+         in.AtEnd() && ToInterval(sign, Int128{years} * 12 + rest, months);
 }
 
 void AppendDate(int64_t days, std::string& out) {
