@@ -64,10 +64,7 @@ class Scan final : public SourceOperator {
     return WaitUntil{wake};
   }
 
-  bool IsIdle() const override {
-    // A bounded subtask without splits is about to end, and others wait until it has.
-    return !LowestWatermark() && !(dry_.empty() && source_->IsBounded());
-  }
+  bool IsIdle() const override { return !LowestWatermark(); }
 
   void OnBarrier(CheckpointId /*id*/, Output& /*out*/) override {
     std::vector<std::string> items;

@@ -16,7 +16,8 @@ WriterContext WriterContextOf(const OperatorContext& context) {
           .node = context.node,
           .subtask = context.subtask,
           .parallelism = context.parallelism,
-          .notify = context.notify};
+          .notify = context.notify,
+          .cancelled = context.cancelled};
 }
 
 class SinkOperator final : public Operator {

@@ -1,0 +1,168 @@
+#include <gmock/gmock.h>
+
+#include <fstream>
+
+#include "common/connectors/filesystem/file_reader.h"
+#include "tests/support/batches.h"
+#include "tests/support/errors.h"
+#include "tests/support/temporary_folder.h"
+
+namespace weir::testing {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using Rows = std::vector<std::string>;
+
+const Schema kColumns = {{"id", Type(TypeId::kInt)}, {"name", Type::String()}};
+
+class FileTableTest : public ::testing::Test {
+ protected:
+  TableSpec Table(const std::string& format = "csv") const {
+    return {"t", kColumns, {{"connector", "filesystem"}, {"path", path_}, {"format", format}}};
+  }
+
+  void Put(const std::string& name, const std::string& contents) const {
+    std::filesystem::create_directories((path_ / name).parent_path());
+    std::ofstream(path_ / name) << contents;
+  }
+
+  // With `resume`, each batch comes from a new reader.
+  Rows ReadAll(const std::string& format = "csv", size_t max_rows = kBatchRows,
+               bool resume = false) const {
+    const auto source = MakeSource(Table(format));
+    Rows rows;
+    for (const std::string& split : source->ListSplits(1)) {
+      auto reader = source->Open(split, kColumns, SystemClock());
+      for (auto result = reader->Read(max_rows); std::holds_alternative<Batch>(result);
+           result = reader->Read(max_rows)) {
+        for (const std::string& row : RowsOf(std::get<Batch>(result))) rows.push_back(row);
+        if (resume) reader = source->Open(reader->Remainder(), kColumns, SystemClock());
+      }
+    }
+    return rows;
+  }
+
+  Rows Names() const {
+    Rows names;
+    for (const auto& entry : LocalFileSystem().List(path_)) names.push_back(entry.path.filename());
+    return names;
+  }
+
+  std::unique_ptr<SinkWriter> Writer(uint64_t epoch, const std::string& job = "job") {
+    return sink_->Open({.job_id = job, .epoch = epoch, .notify = [&](std::string notice) {
+                          notices_.push_back(std::move(notice));
+                        }});
+  }
+
+  static std::string Prepare(SinkWriter& writer, const std::string& row) {
+    writer.Write(BatchOf(kColumns, {row}));
+    return writer.PrepareCommit().at(0);
+  }
+
+  TemporaryFolder folder_;
+  Path path_ = folder_.path() / "table";
+  std::unique_ptr<Sink> sink_ = MakeSink(Table());
+  Rows notices_;
+};
+
+TEST_F(FileTableTest, ReadsFoldersWithoutHiddenNames) {
+  EXPECT_THAT(ErrorOf([&] { ReadAll(); }), HasSubstr(path_.string()));
+  Put("a.csv", "1,a");
+  Put("deep/er/b", "2,b");
+  Put("empty", "");
+  for (const char* hidden : {".c", "_SUCCESS", "_tmp/d"}) Put(hidden, "3,hidden");
+  EXPECT_THAT(ReadAll(), ElementsAre("1|a", "2|b"));
+}
+
+TEST_F(FileTableTest, ResumesAnywhereWithItsHeader) {
+  std::string text = "\xef\xbb\xbfname,id\r\n";
+  Rows rows;
+  for (int i = 0; i < 300; ++i) {
+    const std::string name = std::string(i * i % 9000, 'x') + "\n";
+    text += fmt::format("\"{}\",{}\r\n", name, i);
+    rows.push_back(fmt::format("{}|{}", i, name));
+  }
+  Put("a", text);
+  for (const size_t max_rows : {1, 7, 2048}) {
+    EXPECT_EQ(ReadAll("csv", max_rows), rows);
+    EXPECT_EQ(ReadAll("csv", max_rows, /*resume=*/true), rows);
+  }
+}
+
+TEST_F(FileTableTest, BadRowHasItsPlaceAfterResuming) {
+  Put("a.json", "\xef\xbb\xbf[{},{}]\n\n{}\n{\"id\":\"x\"}");
+  EXPECT_THAT(ErrorOf([&] { ReadAll("json", 1, /*resume=*/true); }),
+              HasSubstr("table/a.json, line 4: column 'id': 'x'"));
+}
+
+TEST_F(FileTableTest, RefusesWhatIsNoTextOrTooLong) {
+  const std::pair<std::string, std::string> cases[] = {
+      {std::string("\xff\xfe"
+                   "1\0,\0",
+                   6),
+       "UTF-16"},
+      {std::string("1\0,\0", 4), "UTF-16"},
+      {"\x1f\x8b\x08", "compressed"},
+      {"1,a\n2,\"" + std::string(kMaxRecordBytes, 'x'), "line 2: the record exceeds the limit"},
+  };
+  for (const auto& [contents, message] : cases) {
+    Put("a", contents);
+    EXPECT_THAT(ErrorOf([&] { ReadAll(); }), HasSubstr(message));
+  }
+}
+
+TEST_F(FileTableTest, FileMayGrowButNotShrinkOrChange) {
+  Put("a", "1,a\n2,b\n");
+  const auto source = MakeSource(Table());
+  const auto first = source->Open(source->ListSplits(1).at(0), kColumns, SystemClock());
+  first->Read(1);
+  const auto resume = [&](const std::string& contents) {
+    Put("a", contents);
+    return RowsOf(
+        std::get<Batch>(source->Open(first->Remainder(), kColumns, SystemClock())->Read(9)));
+  };
+  EXPECT_THAT(resume("1,a\n2,b\n3,c\n"), ElementsAre("2|b", "3|c"));
+  EXPECT_THAT(ErrorOf([&] { resume("1,a\n"); }), HasSubstr("shrunk from 8 to 4 bytes"));
+  EXPECT_THAT(ErrorOf([&] { resume("7,x\n8,y\n9,z\n"); }), HasSubstr("replaced"));
+}
+
+TEST_F(FileTableTest, RowsAppearOnCommitAndOnlyOnce) {
+  auto writer = Writer(1);
+  EXPECT_THAT(writer->PrepareCommit(), IsEmpty());
+  EXPECT_THAT(Names(), IsEmpty());
+  const std::string prepared = Prepare(*writer, "1|a");
+  writer->Write(BatchOf(kColumns, {"2|never prepared"}));
+  writer.reset();
+  EXPECT_THAT(Names(), ElementsAre(".part-job-0-1-0-000000.csv"));
+  Writer(2)->Commit(prepared);
+  Writer(3)->Commit(prepared);
+  EXPECT_THAT(ReadAll(), ElementsAre("1|a"));
+  EXPECT_THAT(notices_, IsEmpty());
+}
+
+TEST_F(FileTableTest, CommitNeverOverwritesAndReportsAMissingFile) {
+  const auto writer = Writer(1);
+  const std::string taken = Prepare(*writer, "1|a");
+  Put(Path(taken).filename(), "9,theirs\n");
+  writer->Commit(taken);
+  EXPECT_THAT(ReadAll(), ElementsAre("9|theirs"));
+
+  const std::string lost = Prepare(*writer, "2|b");
+  LocalFileSystem().Remove(path_);
+  writer->Commit(lost);
+  EXPECT_THAT(notices_, ElementsAre(HasSubstr(lost)));
+}
+
+TEST_F(FileTableTest, DiscardsOnlyWhatOlderAttemptsOfTheJobLeft) {
+  Writer(8)->Commit(Prepare(*Writer(8), "1|published"));
+  for (const uint64_t epoch : {9, 10, 11}) Prepare(*Writer(epoch), "2|hidden");
+  Prepare(*Writer(1, "other"), "3|hidden");
+  Writer(10)->DiscardAbandoned();
+  EXPECT_THAT(Names(), ElementsAre(".part-job-0-10-0-000000.csv", ".part-job-0-11-0-000000.csv",
+                                   ".part-other-0-1-0-000000.csv", "part-job-0-8-0-000000.csv"));
+}
+
+}  // namespace
+}  // namespace weir::testing
