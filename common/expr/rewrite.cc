@@ -1,3 +1,5 @@
+#include <utf8proc.h>
+
 #include <functional>
 #include <unordered_map>
 
@@ -28,11 +30,15 @@ class Rewriter {
   std::unordered_map<const Expr*, ExprPtr> done_;
 };
 
+bool IsUtf8(std::string_view text) {
+  return utf8proc_decompose(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                            std::ssize(text), nullptr, 0, utf8proc_option_t{}) >= 0;
+}
+
 // A plan holds a literal as text, which cannot say every value.
 bool FitsLiteral(const Expr& expr, const Column& value) {
   if (value.IsNull(0)) return true;
-  if (expr.type.IsText())
-    return expr.arguments.empty() || expr.arguments[0]->type.id() != TypeId::kVarbinary;
+  if (expr.type.IsText()) return IsUtf8(value.Values<StringRef>()[0].view());
   // Adding milliseconds to a TIMESTAMP(0) leaves digits that its type does not print.
   if (expr.type.IsTimestamp() && value.layout() == Layout::kInt64) {
     const Int128 unit = PowerOfTen(Type::kMaxShortTimestampPrecision - expr.type.precision());

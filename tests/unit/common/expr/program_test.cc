@@ -75,6 +75,18 @@ TEST(Expr, TextIsComparedWithAllItsDigits) {
               ElementsAre("FALSE", "-U|TRUE", "NULL"));
 }
 
+TEST(Expr, FoldsOnlyWhatAPlanCanHold) {
+  const auto folds = [](const ExprPtr& expr) {
+    return FoldConstants(expr)->kind == Expr::Kind::kLiteral;
+  };
+  const ExprPtr accent = Literal("é", kString);
+  const ExprPtr midnight = Literal("2024-01-01", Type::Timestamp(0));
+  EXPECT_TRUE(folds(Call("||", {accent, Int(1)})));
+  EXPECT_FALSE(folds(Call("||", {accent, Cast(Literal("\xff", Type::Bytes()), kString)})));
+  EXPECT_TRUE(folds(Call("+", {midnight, Literal("1000", kMillis)})));
+  EXPECT_FALSE(folds(Call("+", {midnight, Literal("1", kMillis)})));
+}
+
 TEST(Expr, PrintsAsSql) {
   const ExprPtr sum = Call("-", {kA, Call("-", {kB, Int(-1)})});
   const ExprPtr test =
