@@ -9,6 +9,7 @@
 
 #include "common/base/error.h"
 #include "common/base/text.h"
+#include "taskmanager/state/rocksdb/scratch_env.h"
 #include "taskmanager/state/rocksdb/snapshot_files.h"
 
 namespace weir {
@@ -46,6 +47,7 @@ rocksdb::Options MakeOptions(size_t cache_bytes) {
 
   rocksdb::Options options;
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+  options.env = &ScratchEnv();
   options.create_if_missing = true;
   options.info_log = std::make_shared<SilentLogger>();
   options.compression = rocksdb::kLZ4Compression;

@@ -7,6 +7,7 @@
 #include "taskmanager/state/map_table.h"
 #include "taskmanager/state/row_table.h"
 #include "taskmanager/state/timers.h"
+#include "tests/support/manual_clock.h"
 #include "tests/support/state_bench.h"
 
 namespace weir {
@@ -263,15 +264,9 @@ TEST(TaskState, ADamagedFileIsNamed) {
   restore_names_the_file();
 }
 
-struct StoppedClock : Clock {
-  Instant Now() const override { return {}; }
-  std::chrono::system_clock::time_point WallTime() const override { return time; }
-  std::chrono::system_clock::time_point time;
-};
-
 TEST(TaskState, KeysExpireFromAllTablesAndKeepTheirAgeAcrossARestore) {
   StateBench bench(kRoomy);
-  StoppedClock clock;
+  testing::ManualClock clock;
   std::unique_ptr<TaskState> task;
   OperatorState* state = nullptr;
   RowTable* rows = nullptr;
@@ -284,7 +279,7 @@ TEST(TaskState, KeysExpireFromAllTablesAndKeepTheirAgeAcrossARestore) {
     maps = &state->OpenMaps("maps");
   };
   const auto pass = [&](int millis) {
-    clock.time += Duration(millis);
+    clock.Advance(Duration(millis));
     state->Maintain();
   };
   start({});
