@@ -1,0 +1,50 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <stop_token>
+
+#include "taskmanager/exchange/element.h"
+
+namespace weir {
+
+// The credit that a channel starts with, in bytes, if its consumer hears from that many producers.
+// It is small, since a barrier waits behind all that is queued.
+uint64_t CreditWindow(uint32_t producers);
+
+// The producing end of a channel. It gathers elements and hands them over together, so that a run
+// of small ones costs one wake-up or one frame.
+// Threading: any thread may call Grant. The rest belongs to the producing task.
+class ChannelWriter {
+ public:
+  using Deliver = std::function<void(Elements)>;
+
+  ChannelWriter(uint64_t window, Deliver deliver);
+
+  // Any credit at all is enough for one batch, however large.
+  bool HasCredit() const { return credit_.load() > 0; }
+  // Throws kCancelled on `stop`. Flush first: only what the consumer has can earn credit.
+  void AwaitCredit(const std::stop_token& stop);
+  void Grant(uint64_t credit);
+
+  // Requires HasCredit. `bytes` is the batch's ByteSizeOf.
+  void WriteRows(Batch batch, size_t bytes);
+  void WriteControl(Element element);
+  void Flush();
+
+ private:
+  const uint64_t window_;
+  const Deliver deliver_;
+  Elements gathered_;
+  uint64_t gathered_cost_ = 0;
+
+  std::atomic<int64_t> credit_;
+  std::mutex mutex_;
+  std::condition_variable_any granted_;
+};
+
+}  // namespace weir

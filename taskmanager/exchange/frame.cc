@@ -1,0 +1,77 @@
+#include "taskmanager/exchange/frame.h"
+
+#include <utility>
+
+#include "common/base/error.h"
+#include "common/data/batch_codec.h"
+
+namespace weir {
+namespace {
+
+using WireElement = proto::Frame::Element;
+
+void Encode(const Rows& rows, WireElement& wire) {
+  wire.mutable_rows()->set_batch(EncodeBatch(rows.batch));
+  wire.mutable_rows()->set_cost(rows.cost);
+}
+
+void Encode(const Progress& progress, WireElement& wire) {
+  wire.mutable_progress()->set_watermark_ms(progress.watermark.time_since_epoch().count());
+  wire.mutable_progress()->set_idle(progress.idle);
+}
+
+void Encode(const proto::Barrier& barrier, WireElement& wire) { *wire.mutable_barrier() = barrier; }
+
+void Encode(EndOfData, WireElement& wire) { wire.mutable_end_of_data(); }
+
+Element Decode(WireElement& wire, const Schema& schema) {
+  switch (wire.kind_case()) {
+    case WireElement::kRows:
+      if (wire.rows().cost() == 0) throw Invalid("a frame holds rows that took no credit");
+      return Rows{DecodeBatch(std::move(*wire.mutable_rows()->mutable_batch()), schema),
+                  wire.rows().cost()};
+    case WireElement::kProgress:
+      return Progress{EventTime(Duration(wire.progress().watermark_ms())), wire.progress().idle()};
+    case WireElement::kBarrier:
+      if (!proto::CheckpointKind_IsValid(wire.barrier().kind())) break;
+      return std::move(*wire.mutable_barrier());
+    case WireElement::kEndOfData:
+      return EndOfData{};
+    case WireElement::KIND_NOT_SET:
+      break;
+  }
+  throw Invalid("a frame holds an element of an unknown kind");
+}
+
+}  // namespace
+
+proto::ChannelId ToProto(ChannelId id) {
+  proto::ChannelId wire;
+  wire.set_node(id.node);
+  wire.set_input(id.input);
+  wire.set_producer(id.producer);
+  wire.set_consumer(id.consumer);
+  return wire;
+}
+
+ChannelId FromProto(const proto::ChannelId& id) {
+  return {id.node(), id.input(), id.producer(), id.consumer()};
+}
+
+proto::Frame EncodeFrame(ChannelId id, const Elements& elements) {
+  proto::Frame frame;
+  *frame.mutable_channel() = ToProto(id);
+  for (const Element& element : elements) {
+    std::visit([&](const auto& kind) { Encode(kind, *frame.add_elements()); }, element);
+  }
+  return frame;
+}
+
+Elements DecodeFrame(proto::Frame frame, const Schema& schema) {
+  Elements elements;
+  elements.reserve(frame.elements_size());
+  for (WireElement& wire : *frame.mutable_elements()) elements.push_back(Decode(wire, schema));
+  return elements;
+}
+
+}  // namespace weir

@@ -1,0 +1,96 @@
+#include "taskmanager/exchange/task_outputs.h"
+
+#include <chrono>
+#include <utility>
+
+#include "common/data/key_group.h"
+
+namespace weir {
+namespace {
+
+constexpr std::chrono::milliseconds kLongestHold{4};
+
+// Larger batches are cut, so that only a single row can make a frame too large.
+constexpr size_t kMostBatchBytes = 16 << 20;
+
+}  // namespace
+
+TaskOutputs::TaskOutputs(std::vector<OutputEdge> edges, uint32_t subtask, uint32_t key_groups,
+                         std::stop_token stop)
+    : edges_(std::move(edges)),
+      key_groups_(key_groups),
+      stop_(std::move(stop)),
+      turns_(edges_.size(), subtask) {}
+
+std::vector<size_t> TaskOutputs::EdgesOf(uint32_t node) const {
+  std::vector<size_t> found;
+  for (size_t edge = 0; edge < edges_.size(); ++edge) {
+    if (edges_[edge].node == node) found.push_back(edge);
+  }
+  return found;
+}
+
+void TaskOutputs::Emit(size_t edge, const Batch& batch) {
+  const OutputEdge& to = edges_[edge];
+  if (!to.keys || to.channels.size() == 1) {
+    Write(*to.channels[turns_[edge]++ % to.channels.size()], batch);
+  } else if (to.keys->empty()) {
+    Write(*to.channels[OwnerOf("", to)], batch);
+  } else {
+    Partition(to, batch);
+  }
+}
+
+void TaskOutputs::Partition(const OutputEdge& edge, const Batch& batch) {
+  encoder_.Encode(batch, *edge.keys);
+  if (rows_by_consumer_.size() < edge.channels.size()) {
+    rows_by_consumer_.resize(edge.channels.size());
+  }
+  for (RowIndex row = 0; row < batch.size; ++row) {
+    rows_by_consumer_[OwnerOf(encoder_[row], edge)].push_back(row);
+  }
+  for (size_t consumer = 0; consumer < edge.channels.size(); ++consumer) {
+    std::vector<RowIndex>& rows = rows_by_consumer_[consumer];
+    if (rows.empty()) continue;
+    Write(*edge.channels[consumer], rows.size() == batch.size ? batch : Take(batch, rows));
+    rows.clear();
+  }
+}
+
+uint32_t TaskOutputs::OwnerOf(std::string_view key, const OutputEdge& edge) const {
+  return SubtaskOf(KeyGroupOf(HashKey(key), key_groups_), key_groups_,
+                   static_cast<uint32_t>(edge.channels.size()));
+}
+
+void TaskOutputs::Write(ChannelWriter& channel, Batch batch) {
+  const size_t bytes = ByteSizeOf(batch);
+  if (bytes > kMostBatchBytes && batch.size > 1) {
+    Write(channel, Slice(batch, 0, batch.size / 2));
+    Write(channel, Slice(batch, batch.size / 2, batch.size));
+    return;
+  }
+  if (!channel.HasCredit()) {
+    Flush();
+    channel.AwaitCredit(stop_);
+  }
+  channel.WriteRows(std::move(batch), bytes);
+}
+
+void TaskOutputs::Broadcast(const Element& element) {
+  for (const OutputEdge& edge : edges_) {
+    for (ChannelWriter* channel : edge.channels) channel->WriteControl(element);
+  }
+}
+
+void TaskOutputs::Flush() {
+  for (const OutputEdge& edge : edges_) {
+    for (ChannelWriter* channel : edge.channels) channel->Flush();
+  }
+  flushed_at_ = Instant::clock::now();
+}
+
+void TaskOutputs::FlushIfDue() {
+  if (!edges_.empty() && Instant::clock::now() - flushed_at_ >= kLongestHold) Flush();
+}
+
+}  // namespace weir

@@ -1,0 +1,188 @@
+#include "taskmanager/runtime/chain.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "common/data/batch_codec.h"
+#include "common/rpc/failure.h"
+#include "taskmanager/operators/factory.h"
+
+namespace weir {
+namespace {
+
+const proto::OperatorRestore& RestoreOf(const proto::Deploy& deploy, uint32_t node,
+                                        uint32_t subtask) {
+  for (const proto::Deploy::Restore& restore : deploy.restores()) {
+    if (restore.node() == node && restore.subtask() == subtask) return restore.state();
+  }
+  return proto::OperatorRestore::default_instance();
+}
+
+}  // namespace
+
+// One operator, and the output that it writes to.
+class Chain::Step final : public SourceOutput {
+ public:
+  struct Consumer {
+    Step* step;
+    size_t input;
+  };
+
+  Step(Chain& chain, OperatorContext operator_context)
+      : context(std::move(operator_context)),
+        chain_(chain),
+        counters_(chain.metrics_.nodes.at(context.node)),
+        edges_(chain.outputs_.EdgesOf(context.node)) {}
+
+  void Accept(size_t input, const Batch& batch) {
+    counters_.rows_in += batch.size;
+    op->OnBatch(input, batch, *this);
+  }
+
+  void Emit(const Batch& batch) override {
+    if (chain_.environment_.stop.stop_requested()) throw Cancelled();
+    if (batch.size == 0) return;
+    if (IsSource()) chain_.OnSourceIdleness(false);
+    counters_.rows_out += batch.size;
+    for (const size_t edge : edges_) chain_.outputs_.Emit(edge, batch);
+    for (const auto& [step, input] : consumers) step->Accept(input, batch);
+  }
+
+  void EmitWatermark(EventTime watermark) override {
+    if (watermark > chain_.progress_->watermark) chain_.OnProgress({.watermark = watermark});
+  }
+
+  // A source makes the watermarks, and may be in the middle of a Poll.
+  void PassWatermark(EventTime watermark) {
+    if (!IsSource()) op->OnWatermark(watermark, *this);
+  }
+
+  const OperatorContext context;
+  std::unique_ptr<Operator> op;
+  std::vector<Consumer> consumers;
+
+ private:
+  bool IsSource() const { return op.get() == chain_.source_; }
+
+  Chain& chain_;
+  TaskMetrics::Counters& counters_;
+  const std::vector<size_t> edges_;
+};
+
+Chain::Chain(const Environment& environment, const proto::TaskId& task, TaskState& state,
+             TaskOutputs& outputs, TaskMetrics& metrics)
+    : environment_(environment), outputs_(outputs), metrics_(metrics) {
+  const proto::Plan& plan = environment.deploy.plan();
+  for (const uint32_t id : environment.deploy.vertices(task.vertex()).nodes()) {
+    const proto::Node& node = plan.nodes(id);
+    auto step = std::make_unique<Step>(*this, ContextFor(id, task, state));
+    if (node.has_scan()) {
+      auto source = MakeSourceOperator(plan, step->context);
+      source_ = source.get();
+      step->op = std::move(source);
+    } else {
+      step->op = MakeOperator(plan, step->context);
+    }
+    if (!steps_.empty()) Connect(*step, node);
+    steps_.push_back(std::move(step));
+  }
+  if (has_source()) OnProgress({.idle = source_->IsIdle()});
+}
+
+Chain::~Chain() = default;
+
+OperatorContext Chain::ContextFor(uint32_t node, const proto::TaskId& task, TaskState& state) {
+  const proto::Deploy& deploy = environment_.deploy;
+  OperatorContext context;
+  context.job_id = environment_.attempt.job_id();
+  context.epoch = environment_.attempt.epoch();
+  context.node = node;
+  context.subtask = task.subtask();
+  context.parallelism = deploy.vertices(task.vertex()).parallelism();
+  context.settings = &environment_.settings;
+  context.clock = &SystemClock();
+  context.cancelled = &cancelled_;
+  context.late_rows = &metrics_.nodes.at(node).late_rows;
+  if (const proto::Node& planned = deploy.plan().nodes(node); planned.has_state()) {
+    context.state =
+        &state.AddOperator(node, planned.state(), RestoreOf(deploy, node, task.subtask()));
+  }
+  context.notify = [this](const std::string& text) {
+    proto::WorkerMessage message;
+    message.mutable_notice()->set_text(AsUtf8(text));
+    environment_.Report(std::move(message));
+  };
+  context.send_results = [this](const Batch& batch) { SendResults(batch); };
+  return context;
+}
+
+void Chain::Connect(Step& step, const proto::Node& node) {
+  size_t input = 0;
+  for (const proto::Input& from : node.inputs()) {
+    const auto producer = std::ranges::find_if(
+        steps_, [&](const auto& earlier) { return earlier->context.node == from.node(); });
+    WEIR_CHECK(producer != steps_.end());
+    (*producer)->consumers.push_back({&step, input++});
+  }
+}
+
+void Chain::SendResults(const Batch& batch) const {
+  proto::PushResultsRequest request;
+  *request.mutable_attempt() = environment_.attempt;
+  request.set_batch(EncodeBatch(batch));
+  request.set_after_checkpoint(last_barrier_);
+  environment_.resources.manager->PushResults(request, environment_.stop);
+}
+
+SourceOperator::Progress Chain::PollSource() {
+  const SourceOperator::Progress progress = source_->Poll(*steps_.front());
+  OnSourceIdleness(source_->IsIdle());
+  return progress;
+}
+
+void Chain::OnSourceIdleness(bool idle) { OnProgress({progress_->watermark, idle}); }
+
+void Chain::OnBatch(size_t input, const Batch& batch) { steps_.front()->Accept(input, batch); }
+
+void Chain::OnProgress(Progress progress) {
+  const std::optional<Progress> before = std::exchange(progress_, progress);
+  if (before == progress) return;
+  if (progress.watermark > before.value_or(Progress{}).watermark) {
+    for (const auto& step : steps_) step->PassWatermark(progress.watermark);
+    metrics_.watermark.store(progress.watermark, std::memory_order_relaxed);
+  }
+  if (progress.idle) {
+    for (const auto& step : steps_) step->op->OnIdle(*step);
+  }
+  outputs_.Broadcast(progress);
+  if (!before) outputs_.Flush();  // Consumers read nothing until they have it.
+}
+
+void Chain::OnInputDry() {
+  for (const auto& step : steps_) step->op->OnInputDry(*step);
+  outputs_.Flush();
+}
+
+void Chain::OnBarrier(const proto::Barrier& barrier) {
+  for (const auto& step : steps_) step->op->OnBarrier(barrier.checkpoint_id(), *step);
+  last_barrier_ = barrier.checkpoint_id();
+  outputs_.Broadcast(barrier);
+  outputs_.Flush();
+}
+
+void Chain::OnCheckpointComplete(CheckpointId id) {
+  for (const auto& step : steps_) step->op->OnCheckpointComplete(id);
+}
+
+void Chain::OnEndOfInput() {
+  for (const auto& step : steps_) {
+    step->PassWatermark(kEndOfTime);
+    step->op->OnEndOfInput(*step);
+  }
+  ended_ = true;
+  outputs_.Broadcast(EndOfData{});
+  outputs_.Flush();
+}
+
+}  // namespace weir

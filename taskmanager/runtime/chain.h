@@ -1,0 +1,66 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <vector>
+
+#include "taskmanager/exchange/task_outputs.h"
+#include "taskmanager/operators/operator.h"
+#include "taskmanager/runtime/environment.h"
+#include "taskmanager/runtime/task_metrics.h"
+#include "taskmanager/state/task_state.h"
+
+namespace weir {
+
+// The operators of one subtask of a vertex. Rows flow through them by nested calls. Every other
+// event visits them in the order of their nodes, which puts each after all that feed it, and only
+// then leaves the task. So what an operator emits for an event precedes the event everywhere.
+// Threading: confined to the task's thread. All that it is given must outlive it.
+class Chain {
+ public:
+  // Builds the operators, which restores their state.
+  Chain(const Environment& environment, const proto::TaskId& task, TaskState& state,
+        TaskOutputs& outputs, TaskMetrics& metrics);
+  ~Chain();
+
+  bool has_source() const { return source_ != nullptr; }
+  bool ended() const { return ended_; }
+
+  // Requires a source that has not ended.
+  SourceOperator::Progress PollSource();
+
+  void OnBatch(size_t input, const Batch& batch);
+  void OnProgress(Progress progress);
+  void OnInputDry();
+  void OnBarrier(const proto::Barrier& barrier);
+  void OnCheckpointComplete(CheckpointId id);
+  void OnEndOfInput();
+
+ private:
+  class Step;
+
+  OperatorContext ContextFor(uint32_t node, const proto::TaskId& task, TaskState& state);
+  void Connect(Step& step, const proto::Node& node);
+  void SendResults(const Batch& batch) const;
+  void OnSourceIdleness(bool idle);
+
+  const Environment& environment_;
+  TaskOutputs& outputs_;
+  TaskMetrics& metrics_;
+  std::atomic<bool> cancelled_ = false;
+  const std::stop_callback<std::function<void()>> on_stop_{environment_.stop,
+                                                           [this] { cancelled_ = true; }};
+  std::vector<std::unique_ptr<Step>> steps_;
+  SourceOperator* source_ = nullptr;
+
+  std::optional<Progress> progress_;
+  CheckpointId last_barrier_ = 0;
+  bool ended_ = false;
+};
+
+}  // namespace weir

@@ -1,0 +1,134 @@
+#include "taskmanager/runtime/task_group.h"
+
+#include <pthread.h>
+
+#include <numeric>
+#include <optional>
+
+#include "common/data/type_proto.h"
+
+namespace weir {
+namespace {
+
+Environment MakeEnvironment(proto::Attempt attempt, proto::Deploy deploy, Resources resources,
+                            std::stop_token stop) {
+  Settings settings = Settings::From(deploy.plan().settings());
+  return {std::move(attempt), std::move(deploy), std::move(settings), std::move(resources),
+          std::move(stop)};
+}
+
+std::optional<std::vector<uint32_t>> RoutingKeys(const proto::Input& input,
+                                                 const proto::Node& producer) {
+  if (input.distribution() == proto::Input::HASH) {
+    return std::vector<uint32_t>(input.keys().begin(), input.keys().end());
+  }
+  if (!producer.updates()) return std::nullopt;
+  // A retraction must follow the row that it retracts, so all columns choose the way.
+  std::vector<uint32_t> columns(producer.output_size());
+  std::iota(columns.begin(), columns.end(), 0);
+  return columns;
+}
+
+void NameThisThread(const proto::TaskId& task) {
+  constexpr size_t kLongestName = 15;
+  const std::string name = fmt::format("task {}.{}", task.vertex(), task.subtask());
+  pthread_setname_np(pthread_self(), name.substr(0, kLongestName).c_str());
+}
+
+}  // namespace
+
+TaskGroup::TaskGroup(proto::Attempt attempt, proto::Deploy deploy, std::string worker_id,
+                     ExchangeServer& server, Resources resources)
+    : worker_id_(std::move(worker_id)),
+      environment_(MakeEnvironment(std::move(attempt), std::move(deploy), std::move(resources),
+                                   stop_.get_token())),
+      exchange_(server, environment_.attempt, worker_id_, stop_,
+                [this](const Error& error) { environment_.ReportFailure(error); }) {
+  const proto::Deploy& graph = environment_.deploy;
+  std::map<uint32_t, uint32_t> vertex_of_node;
+  for (int vertex = 0; vertex < graph.vertices_size(); ++vertex) {
+    const proto::Vertex& chain = graph.vertices(vertex);
+    WEIR_CHECK(static_cast<int>(chain.parallelism()) <= graph.slots_size());
+    for (const uint32_t node : chain.nodes()) vertex_of_node[node] = vertex;
+    for (uint32_t subtask = 0; subtask < chain.parallelism(); ++subtask) {
+      if (IsHere(subtask)) tasks_.try_emplace({vertex, subtask}, environment_, vertex, subtask);
+    }
+  }
+  for (int vertex = 0; vertex < graph.vertices_size(); ++vertex) {
+    const proto::Node& head = graph.plan().nodes(graph.vertices(vertex).nodes(0));
+    for (int input = 0; input < head.inputs_size(); ++input) {
+      Connect(vertex_of_node.at(head.inputs(input).node()), vertex, input);
+    }
+  }
+}
+
+TaskGroup::~TaskGroup() { Cancel(); }
+
+bool TaskGroup::IsHere(uint32_t subtask) const {
+  return environment_.deploy.slots(subtask).worker_id() == worker_id_;
+}
+
+// Adds each channel of one input that has an end here.
+void TaskGroup::Connect(uint32_t from_vertex, uint32_t to_vertex, uint32_t input) {
+  const proto::Deploy& graph = environment_.deploy;
+  const uint32_t node = graph.vertices(to_vertex).nodes(0);
+  const proto::Input& edge = graph.plan().nodes(node).inputs(input);
+  const proto::Node& source = graph.plan().nodes(edge.node());
+  const auto schema = std::make_shared<const Schema>(FromProto(source.output()));
+  const uint32_t producers = graph.vertices(from_vertex).parallelism();
+  const uint32_t consumers = graph.vertices(to_vertex).parallelism();
+  const bool pairwise = edge.distribution() == proto::Input::FORWARD && producers == consumers;
+  const uint64_t window = CreditWindow(pairwise ? 1 : producers);
+
+  for (uint32_t producer = 0; producer < producers; ++producer) {
+    OutputEdge output{.node = edge.node(), .keys = RoutingKeys(edge, source)};
+    for (uint32_t consumer = 0; consumer < consumers; ++consumer) {
+      if (pairwise && consumer != producer) continue;
+      const ChannelId id{node, input, producer, consumer};
+      Inbox* inbox = IsHere(consumer) ? &tasks_.at({to_vertex, consumer}).inbox() : nullptr;
+      if (IsHere(producer)) {
+        output.channels.push_back(inbox != nullptr
+                                      ? &exchange_.AddLocal(id, window, *inbox)
+                                      : &exchange_.AddOutgoing(id, window, graph.slots(consumer)));
+      } else if (inbox != nullptr) {
+        exchange_.AddIncoming(id, window, graph.slots(producer), schema, *inbox);
+      }
+    }
+    if (IsHere(producer)) tasks_.at({from_vertex, producer}).AddOutput(std::move(output));
+  }
+}
+
+void TaskGroup::Start(std::function<void()> on_exit) {
+  WEIR_CHECK(threads_.empty());
+  for (auto& [id, task] : tasks_) {
+    ++running_;
+    try {
+      threads_.emplace_back([this, &task = task, on_exit] {
+        NameThisThread(task.id());
+        task.Run();
+        if (--running_ == 0) on_exit();
+      });
+    } catch (const std::exception& exception) {
+      --running_;
+      throw Error::From(exception).In("cannot start a task's thread");
+    }
+  }
+}
+
+void TaskGroup::TriggerCheckpoint(const proto::Barrier& barrier) {
+  for (auto& [id, task] : tasks_) task.TriggerCheckpoint(barrier);
+}
+
+void TaskGroup::CompleteCheckpoint(uint64_t id) {
+  for (auto& [task_id, task] : tasks_) task.CompleteCheckpoint(id);
+}
+
+void TaskGroup::AbortCheckpoint(uint64_t id) {
+  for (auto& [task_id, task] : tasks_) task.AbortCheckpoint(id);
+}
+
+void TaskGroup::AppendMetrics(MetricsList& list) const {
+  for (const auto& [id, task] : tasks_) task.AppendMetrics(list);
+}
+
+}  // namespace weir
