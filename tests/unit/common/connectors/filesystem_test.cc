@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include "common/connectors/filesystem/file_reader.h"
+#include "common/connectors/filesystem/file_writer.h"
 #include "tests/support/batches.h"
 #include "tests/support/errors.h"
 #include "tests/support/temporary_folder.h"
@@ -162,6 +163,45 @@ TEST_F(FileTableTest, DiscardsOnlyWhatOlderAttemptsOfTheJobLeft) {
   Writer(10)->DiscardAbandoned();
   EXPECT_THAT(Names(), ElementsAre(".part-job-0-10-0-000000.csv", ".part-job-0-11-0-000000.csv",
                                    ".part-other-0-1-0-000000.csv", "part-job-0-8-0-000000.csv"));
+}
+
+// Notes the steps that decide what survives a power cut, and stores nothing.
+class StepLog final : public FileSystem {
+ public:
+  std::unique_ptr<OutputFile> Create(const Path&, Access) override {
+    return std::make_unique<File>(steps);
+  }
+  void Rename(const Path&, const Path&) override { steps.push_back("rename"); }
+  void SyncDirectory(const Path&) override { steps.push_back("sync folder"); }
+
+  std::unique_ptr<InputFile> Open(const Path&) override { return nullptr; }
+  void CreateDirectories(const Path&, Access) override {}
+  void Remove(const Path&) override { steps.push_back("remove"); }
+  bool Exists(const Path&) override { return false; }
+  bool IsDirectory(const Path&) override { return false; }
+  std::vector<Entry> List(const Path&) override { return {}; }
+
+  Rows steps;
+
+ private:
+  struct File final : OutputFile {
+    explicit File(Rows& log) : steps(log) {}
+    void Append(std::string_view) override { steps.push_back("write"); }
+    void Sync() override { steps.push_back("sync file"); }
+    Rows& steps;
+  };
+};
+
+TEST_F(FileTableTest, EachPhaseIsDurableWhenItReturns) {
+  StepLog files;
+  const TableSpec spec = Table();
+  TableOptions options(spec.options);
+  const FileTable table{files, path_, MakeFormat(kColumns, options)};
+  const auto writer = MakeFileWriter(table, {});
+  const std::string prepared = Prepare(*writer, "1|a");
+  EXPECT_THAT(std::exchange(files.steps, {}), ElementsAre("write", "sync file", "sync folder"));
+  writer->Commit(prepared);
+  EXPECT_THAT(files.steps, ElementsAre("rename", "sync folder"));
 }
 
 }  // namespace
