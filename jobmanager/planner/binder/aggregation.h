@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "jobmanager/planner/binder/plan_builder.h"
+
+namespace weir::planner {
+
+// An aggregation as the query states it, in expressions over its input.
+struct Grouping {
+  struct Call {
+    Aggregate::Call call;  // Without its arguments.
+    std::vector<ExprPtr> arguments;
+  };
+  std::vector<ExprPtr> keys;
+  std::vector<Call> calls;
+  std::optional<Windowing> windowing;  // Of GROUP BY TUMBLE or HOP.
+};
+
+// Where an aggregation puts out what was asked of it.
+struct Grouped {
+  NodePtr node;
+  std::vector<ExprPtr> keys;
+  std::vector<ExprPtr> calls;
+  std::vector<ExprPtr> window;  // By WindowColumn; empty without a window.
+};
+
+// Keys that hold both bounds of the input's windows make it a window aggregation. That decides the
+// output's time attributes and change kinds, and what its state means, so it is no later rewrite.
+Grouped PlanAggregation(const NodePtr& input, const Grouping& grouping, const sql::Span& span,
+                        PlanBuilder& builder);
+
+}  // namespace weir::planner

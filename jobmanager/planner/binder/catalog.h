@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <variant>
+
+#include "jobmanager/planner/logical/plan.h"
+#include "jobmanager/sql/ast.h"
+
+namespace weir::planner {
+
+struct TableDefinition {
+  TablePtr table;
+  NodePtr rows;  // Reads all its columns, computed ones included.
+};
+
+// A view stays text until it is used, so that it reads the tables that exist then.
+using Definition = std::variant<TableDefinition, sql::NamedQuery>;
+
+// The tables and views of a session. A temporary one hides a permanent one of the same name.
+class Catalog {
+ public:
+  // Whether this very name is free. Throws instead of returning false, unless `if_not_exists`.
+  bool CanCreate(const sql::Path& path, bool temporary, bool if_not_exists) const;
+  // Requires CanCreate.
+  void Create(const sql::Path& path, bool temporary, Definition definition);
+  void Drop(const sql::Drop& drop);
+
+  // Throws if there is none, with the nearest name among its own and `other_names`.
+  const Definition& Get(const sql::Path& path, std::span<const std::string> other_names = {}) const;
+  bool HasExactly(const std::string& name) const { return definitions_.contains(name); }
+
+ private:
+  // By whether it is temporary, so that the visible one comes last. Never empty.
+  using Layers = std::map<bool, Definition>;
+
+  // The name as it was declared, or null.
+  const std::string* Resolve(const sql::Path& path) const;
+
+  std::map<std::string, Layers> definitions_;
+};
+
+// How many names at the start of `path` are those of the catalog and the database.
+size_t CountQualifiers(std::span<const sql::Name> path);
+
+}  // namespace weir::planner

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "jobmanager/planner/logical/plan.h"
+
+namespace weir::planner {
+
+// Makes the nodes of one statement, and keeps their number and size within limits. Views and `*`
+// stand for more than they say, so a short script could ask for an endless plan.
+class PlanBuilder {
+ public:
+  static constexpr size_t kMaxNodes = 10'000;
+  static constexpr size_t kMaxDepth = 1024;
+  static constexpr size_t kMaxTerms = 1'000'000;  // Columns and parts of expressions.
+
+  NodePtr Add(Operator op, std::vector<NodePtr> inputs, const sql::Span& span);
+  void CountTerms(size_t terms, const sql::Span& span);
+
+ private:
+  size_t nodes_ = 0;
+  size_t terms_ = 0;
+};
+
+void CheckColumnCount(size_t columns, const sql::Span& span);
+
+}  // namespace weir::planner

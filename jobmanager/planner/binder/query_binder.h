@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "jobmanager/planner/binder/catalog.h"
+#include "jobmanager/planner/binder/names.h"
+#include "jobmanager/planner/binder/plan_builder.h"
+#include "jobmanager/sql/ast.h"
+
+namespace weir::planner {
+
+// Turns the queries of one statement into logical plans. A view is bound once, however often it is
+// used. After an error the binder is of no further use.
+class QueryBinder {
+ public:
+  // Both must outlive it.
+  QueryBinder(const Catalog& catalog, PlanBuilder& builder)
+      : catalog_(catalog), builder_(builder) {}
+
+  NodePtr Bind(const sql::Query& query);
+  NodePtr Bind(const sql::NamedQuery& query);
+
+ private:
+  // The entries of one WITH clause that are bound so far.
+  struct WithClause {
+    NameIndex names;
+    std::vector<NodePtr> tables;
+  };
+
+  NodePtr BindBody(const sql::Select& select, const sql::Span& span);
+  NodePtr BindBody(const sql::Values& values, const sql::Span& span);
+  NodePtr BindBody(const sql::UnionAll& all, const sql::Span& span);
+  NodePtr BindBody(const sql::With& with, const sql::Span& span);
+  NodePtr BindFrom(const sql::TableReference& from);
+  NodePtr BindTableArgument(const sql::TableArgument& argument);
+  NodePtr BindTable(const sql::Path& path);
+  NodePtr BindView(const sql::NamedQuery& view, const sql::Span& use);
+  NodePtr Rename(const NodePtr& rows, const std::vector<sql::Name>& names);
+  // One BIGINT column that counts from 0.
+  NodePtr Sequence(size_t rows, const sql::Span& span);
+
+  const Catalog& catalog_;
+  PlanBuilder& builder_;
+  std::vector<WithClause> with_clauses_;             // The innermost last.
+  std::map<const sql::NamedQuery*, NodePtr> views_;  // Null while it is being bound.
+  int nesting_ = 0;
+};
+
+}  // namespace weir::planner

@@ -1,0 +1,183 @@
+#include "jobmanager/planner/binder/windows.h"
+
+#include <absl/strings/str_join.h>
+
+#include <algorithm>
+
+#include "common/base/text.h"
+#include "common/windows/window.h"
+#include "jobmanager/planner/binder/expression_binder.h"
+
+namespace weir::planner {
+namespace {
+
+struct WindowFunction {
+  std::string name;
+  proto::Window::Kind kind;
+  std::vector<std::string> lengths;  // The parameters between the time column and the offset.
+};
+
+const std::vector<WindowFunction>& WindowFunctions() {
+  static const std::vector<WindowFunction> functions = {
+      {"TUMBLE", proto::Window::TUMBLE, {"SIZE"}},
+      {"HOP", proto::Window::HOP, {"SLIDE", "SIZE"}},
+      {"CUMULATE", proto::Window::CUMULATE, {"STEP", "SIZE"}}};
+  return functions;
+}
+
+const WindowFunction* FindFunction(std::string_view name) {
+  for (const WindowFunction& function : WindowFunctions()) {
+    if (function.name == name) return &function;
+  }
+  return nullptr;
+}
+
+int64_t BindMilliseconds(const sql::Expression& length, const WindowFunction& function,
+                         PlanBuilder& builder) {
+  const Scope no_columns({}, "", "the length of a window, which must be constant");
+  const ExprPtr value =
+      FoldConstants(ExpressionBinder(no_columns, builder, "a window").Bind(length));
+  if (value->type.id() == TypeId::kIntervalYearMonth) {
+    throw NotImplementedAt(length.span, "a window of months or years");
+  }
+  if (value->type.id() != TypeId::kIntervalDayTime || value->kind != Expr::Kind::kLiteral ||
+      value->value->IsNull(0)) {
+    throw InvalidAt(length.span, "{} needs an interval here, such as INTERVAL '10' MINUTE",
+                    function.name);
+  }
+  return value->value->Values<int64_t>()[0];
+}
+
+// `lengths` are those of the function, and then perhaps the offset.
+proto::Window BindWindow(const WindowFunction& function,
+                         const std::vector<const sql::Expression*>& lengths, PlanBuilder& builder) {
+  std::vector<int64_t> values;
+  for (const sql::Expression* length : lengths) {
+    values.push_back(BindMilliseconds(*length, function, builder));
+  }
+  proto::Window window;
+  window.set_kind(function.kind);
+  window.set_step_ms(values[0]);
+  window.set_size_ms(values[function.lengths.size() - 1]);
+  if (values.size() > function.lengths.size()) window.set_offset_ms(values.back());
+  sql::At(lengths.front()->span.Through(lengths.back()->span), [&] { Windows::FromProto(window); });
+  return window;
+}
+
+void CheckInput(const Node& input, uint32_t time_column, const sql::Span& span) {
+  if (input.updates) {
+    throw sql::PlacedError(
+        span, {ErrorCode::kNotImplemented,
+               fmt::format("a window over an updating stream is not implemented; {} at {} makes "
+                           "this one update",
+                           input.updates->what, input.updates->span.Place())});
+  }
+  const Field& column = input.schema[time_column];
+  const TimeTraits& time = input.time[time_column];
+  if (time.is_attribute) return;
+  throw InvalidAt(span, "a window needs a time attribute, and {} is none: {}", Quoted(column.name),
+                  time.why_not
+                      ? fmt::format("{} at {}", time.why_not->what, time.why_not->span.Place())
+                      : "its type is " + column.type.WithNullable(true).ToString());
+}
+
+// The arguments in the order of the parameters, without the offset if it is not given.
+std::vector<const sql::TableArgument*> MatchArguments(const sql::TableFunction& call,
+                                                      const WindowFunction& function) {
+  NameIndex parameters;
+  for (const char* name : {"DATA", "TIMECOL"}) parameters.Add(name);
+  for (const std::string& name : function.lengths) parameters.Add(name);
+  const std::string usage = fmt::format("{} takes {} and perhaps OFFSET", function.name,
+                                        absl::StrJoin(parameters.names(), ", "));
+  parameters.Add("OFFSET");
+
+  std::vector<const sql::TableArgument*> matched(parameters.names().size());
+  for (size_t i = 0; i < call.arguments.size(); ++i) {
+    const sql::TableArgument& argument = call.arguments[i];
+    const size_t position =
+        argument.parameter ? parameters.Get(*argument.parameter, "parameter", function.name) : i;
+    if (position >= matched.size() || matched[position] != nullptr) {
+      throw InvalidAt(argument.span, "this argument is one too many: {}", usage);
+    }
+    matched[position] = &argument;
+  }
+  if (matched.back() == nullptr) matched.pop_back();
+  const size_t missing = std::find(matched.begin(), matched.end(), nullptr) - matched.begin();
+  if (missing < matched.size()) {
+    throw InvalidAt(call.name.span, "{} is missing: {}", parameters.names()[missing], usage);
+  }
+  return matched;
+}
+
+}  // namespace
+
+bool IsWindowFunction(std::string_view name) { return FindFunction(name) != nullptr; }
+
+bool IsWindowProperty(std::string_view name) {
+  if (!name.starts_with("TUMBLE_") && !name.starts_with("HOP_")) return false;
+  const std::string_view property = name.substr(name.find('_') + 1);
+  return property == "START" || property == "END" || property == "ROWTIME" ||
+         property == "PROCTIME";
+}
+
+WindowColumn ColumnOfProperty(std::string_view name) {
+  if (name.ends_with("_PROCTIME")) throw NotImplemented("{}", name);
+  if (name.ends_with("_START")) return WindowColumn::kStart;
+  return name.ends_with("_END") ? WindowColumn::kEnd : WindowColumn::kTime;
+}
+
+NodePtr BindWindowFunction(const sql::TableFunction& call, const sql::Span& span,
+                           const std::function<NodePtr(const sql::TableArgument&)>& bind_table,
+                           PlanBuilder& builder) {
+  const WindowFunction* function = FindFunction(call.name.text);
+  if (function == nullptr) {
+    std::vector<std::string> names;
+    for (const WindowFunction& known : WindowFunctions()) names.push_back(known.name);
+    throw InvalidAt(call.name.span, "no table function {}{}", Quoted(call.name.span.text()),
+                    DidYouMean(call.name.text, names));
+  }
+  const std::vector<const sql::TableArgument*> arguments = MatchArguments(call, *function);
+  const NodePtr input = bind_table(*arguments[0]);
+
+  const auto* descriptor = std::get_if<sql::Descriptor>(&arguments[1]->value);
+  if (descriptor == nullptr) {
+    throw InvalidAt(arguments[1]->span, "{} needs DESCRIPTOR(time_column) here", function->name);
+  }
+  const uint32_t time_column =
+      NameIndex(input->schema).Get(descriptor->column, "column", "the input of " + function->name);
+  CheckInput(*input, time_column, descriptor->column.span);
+
+  std::vector<const sql::Expression*> lengths;
+  for (const sql::TableArgument* argument : std::span(arguments).subspan(2)) {
+    const auto* length = std::get_if<sql::ExpressionPtr>(&argument->value);
+    if (length == nullptr)
+      throw InvalidAt(argument->span, "{} needs an interval here", function->name);
+    lengths.push_back(length->get());
+  }
+  return builder.Add(WindowAssign{{BindWindow(*function, lengths, builder), time_column}}, {input},
+                     span);
+}
+
+Windowing BindGroupWindow(const sql::Expression& call, const Node& input, const Scope& scope,
+                          PlanBuilder& builder) {
+  const WindowFunction& function = *FindFunction(call.text.substr(0, call.text.find('_')));
+  if (call.operands.size() != function.lengths.size() + 1 || call.distinct || call.filter) {
+    throw InvalidAt(call.span, "{} takes a time column, {}", call.text,
+                    absl::StrJoin(function.lengths, ", "));
+  }
+  const sql::Expression& time = *call.operands[0];
+  const ExprPtr column = ExpressionBinder(scope, builder, "a window").Bind(time);
+  if (column->kind != Expr::Kind::kColumn) {
+    throw InvalidAt(time.span,
+                    "a window needs a time attribute, not an expression; declare a computed column "
+                    "and a WATERMARK for it");
+  }
+  CheckInput(input, column->index, time.span);
+  std::vector<const sql::Expression*> lengths;
+  for (const sql::ExpressionPtr& length : std::span(call.operands).subspan(1)) {
+    lengths.push_back(length.get());
+  }
+  return {BindWindow(function, lengths, builder), column->index};
+}
+
+}  // namespace weir::planner

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "proto/plan.pb.h"
+
+namespace weir {
+
+// A valid plan as text, with each operator above its inputs. An operator with several consumers is
+// numbered, and spelled out once. Shows no table options.
+std::string Explain(const proto::Plan& plan);
+
+}  // namespace weir

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "jobmanager/sql/script.h"
+
+namespace weir::sql {
+
+struct Token {
+  enum class Kind : uint8_t { kEnd, kWord, kQuotedName, kString, kNumber, kSymbol, kHint };
+
+  Kind kind = Kind::kEnd;
+  // A word in upper case; a name or string without its quotes and escapes; otherwise as written.
+  std::string text;
+  Span span;
+
+  // Whether it is this keyword or symbol.
+  bool Is(std::string_view spelling) const {
+    return (kind == Kind::kWord || kind == Kind::kSymbol) && text == spelling;
+  }
+};
+
+// Cuts a script into tokens on demand, so that the statements before a mistake still run.
+class Lexer {
+ public:
+  explicit Lexer(const Script& script);
+
+  // Skips blanks and comments. Gives kEnd for ever at the end.
+  Token Next();
+
+  // Goes back to `start`, and takes all from there to the next semicolon or line end as it stands.
+  Span TakeRaw(const Span& start);
+
+ private:
+  Span From(size_t begin) const;
+  bool LookingAt(std::string_view text) const;
+  void SkipBlanksAndComments();
+  void SkipBlockComment();
+  void SkipDigits();
+  void SkipCharacter();
+  Token ReadQuoted(Token::Kind kind);
+  Token ReadNumber();
+  Token ReadWord();
+  Token ReadSymbol();
+
+  const Script& script_;
+  std::string_view text_;
+  size_t position_ = 0;
+};
+
+}  // namespace weir::sql

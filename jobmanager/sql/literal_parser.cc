@@ -1,0 +1,196 @@
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <limits>
+
+#include "common/base/text.h"
+#include "jobmanager/sql/characters.h"
+#include "jobmanager/sql/grammar.h"
+
+namespace weir::sql {
+namespace {
+
+struct Constant {
+  std::string text;
+  Type type;
+};
+
+struct IntervalUnit {
+  std::string_view name;
+  TypeId type;
+  int64_t length;      // In months or milliseconds.
+  char separator = 0;  // What stands before it in a literal, if it can follow the unit above.
+};
+
+constexpr auto kUnits = std::to_array<IntervalUnit>({
+    {"QUARTER", TypeId::kIntervalYearMonth, 3},
+    {"YEAR", TypeId::kIntervalYearMonth, 12},
+    {"MONTH", TypeId::kIntervalYearMonth, 1, '-'},
+    {"WEEK", TypeId::kIntervalDayTime, 604'800'000},
+    {"DAY", TypeId::kIntervalDayTime, 86'400'000},
+    {"HOUR", TypeId::kIntervalDayTime, 3'600'000, ' '},
+    {"MINUTE", TypeId::kIntervalDayTime, 60'000, ':'},
+    {"SECOND", TypeId::kIntervalDayTime, 1000, ':'},
+});
+
+// A declared precision is read and ignored: it bounds the literal's digits, not its value.
+size_t ParseUnit(Tokens& tokens) {
+  for (size_t i = 0; i < kUnits.size(); ++i) {
+    if (!tokens.Accept(kUnits[i].name) && !tokens.Accept(std::string(kUnits[i].name) + "S"))
+      continue;
+    if (tokens.Accept("(")) {
+      tokens.ExpectInteger();
+      if (tokens.Accept(",")) tokens.ExpectInteger();
+      tokens.Expect(")");
+    }
+    return i;
+  }
+  throw tokens.Expected("YEAR, QUARTER, MONTH, WEEK, DAY, HOUR, MINUTE or SECOND");
+}
+
+// The units from the leading one to the last, as of HOUR TO SECOND.
+std::span<const IntervalUnit> ParseUnits(Tokens& tokens) {
+  const Span start = tokens.Peek().span;
+  const size_t first = ParseUnit(tokens);
+  if (!tokens.Accept("TO")) return std::span(kUnits).subspan(first, 1);
+  const size_t last = ParseUnit(tokens);
+  bool adjacent = last > first;
+  for (size_t i = first + 1; i <= last; ++i) adjacent = adjacent && kUnits[i].separator != 0;
+  if (!adjacent) {
+    throw InvalidAt(tokens.Since(start), "there is no interval {} TO {}", kUnits[first].name,
+                    kUnits[last].name);
+  }
+  return std::span(kUnits).subspan(first, last - first + 1);
+}
+
+bool TakePrefix(std::string_view& text, char prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(1);
+  return true;
+}
+
+std::optional<int64_t> IntervalLength(std::string_view text, std::span<const IntervalUnit> units) {
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  const bool negative = TakePrefix(text, '-');
+  if (!negative) TakePrefix(text, '+');
+  int64_t total = 0;
+  for (size_t i = 0; i < units.size(); ++i) {
+    if (i > 0 && !TakePrefix(text, units[i].separator)) return std::nullopt;
+    uint32_t count = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+    if (error != std::errc()) return std::nullopt;
+    if (i > 0 && count * units[i].length >= units[i - 1].length) return std::nullopt;
+    total += count * units[i].length;
+    text.remove_prefix(end - text.data());
+  }
+  if (units.back().name == "SECOND" && TakePrefix(text, '.')) {
+    for (int64_t weight = 100; !text.empty() && absl::ascii_isdigit(text[0]); weight /= 10) {
+      total += (text[0] - '0') * weight;
+      text.remove_prefix(1);
+    }
+  }
+  if (text.find_first_not_of(' ') != std::string_view::npos) return std::nullopt;
+  return negative ? -total : total;
+}
+
+Constant ParseInterval(Tokens& tokens) {
+  const Span start = tokens.Take().span;
+  const bool negative = tokens.Accept("-");
+  if (!negative) tokens.Accept("+");
+  if (tokens.SeesName() || tokens.Sees("(")) {
+    throw NotImplementedAt(start, "INTERVAL with a computed length");
+  }
+  const std::string text = tokens.Peek().kind == Token::Kind::kNumber
+                               ? tokens.Take().text
+                               : tokens.ExpectString("the interval's length").text;
+  const std::span<const IntervalUnit> units = ParseUnits(tokens);
+  const std::optional<int64_t> length = IntervalLength(text, units);
+  if (!length) {
+    throw InvalidAt(tokens.Since(start), "{} is no interval of {}{}", Quoted(text), units[0].name,
+                    units.size() > 1 ? fmt::format(" TO {}", units.back().name) : "");
+  }
+  return {std::to_string(negative ? -*length : *length), Type(units[0].type)};
+}
+
+Type TypeOfNumber(std::string_view text) {
+  if (text.find_first_of("eE") != std::string_view::npos) return Type(TypeId::kDouble);
+  const size_t point = text.find('.');
+  const int scale = point == std::string_view::npos ? 0 : static_cast<int>(text.size() - point - 1);
+  int64_t value = 0;
+  if (scale == 0 &&
+      std::from_chars(text.data(), text.data() + text.size(), value).ec == std::errc()) {
+    return Type(value == static_cast<int32_t>(value) ? TypeId::kInt : TypeId::kBigInt);
+  }
+  const auto digits =
+      static_cast<int>(std::count_if(text.begin(), text.end(), absl::ascii_isdigit));
+  if (digits > Type::kMaxDecimalDigits) {
+    throw Invalid("a number has at most {} digits; write it with an exponent to make it a DOUBLE",
+                  Type::kMaxDecimalDigits);
+  }
+  return Type::Decimal(digits, scale);
+}
+
+// The sign belongs to the literal, or the lowest BIGINT could not be written.
+Constant ParseNumber(Tokens& tokens) {
+  const Span start = tokens.Peek().span;
+  std::string text = tokens.Accept("-") ? "-" : "";
+  text += tokens.Take().text;
+  if (text.ends_with('.')) text.pop_back();
+  return {text, At(tokens.Since(start), [&] { return TypeOfNumber(text); })};
+}
+
+Constant ParseTimestamp(Tokens& tokens) {
+  tokens.Take();
+  const bool local = tokens.Accept("WITH LOCAL TIME ZONE");
+  const Name value = tokens.ExpectString("a timestamp");
+  const size_t point = value.text.find('.');
+  const int digits =
+      point == std::string::npos
+          ? 0
+          : static_cast<int>(std::count_if(value.text.begin() + static_cast<int>(point),
+                                           value.text.end(), absl::ascii_isdigit));
+  return {value.text, At(value.span, [&] {
+            return local ? Type::TimestampLtz(digits) : Type::Timestamp(digits);
+          })};
+}
+
+std::optional<Constant> AcceptConstant(Tokens& tokens) {
+  const auto sees_typed = [&](std::string_view type) {
+    return tokens.Sees(type) && tokens.Peek(1).kind == Token::Kind::kString;
+  };
+  if (tokens.Peek(tokens.Sees("-") ? 1 : 0).kind == Token::Kind::kNumber)
+    return ParseNumber(tokens);
+  if (tokens.Peek().kind == Token::Kind::kString) {
+    const std::string text = tokens.Take().text;
+    return Constant{text, Type::Char(static_cast<int>(CountCharacters(text)))};
+  }
+  if (tokens.SeesAny({"TRUE", "FALSE"}))
+    return Constant{tokens.Take().text, Type(TypeId::kBoolean)};
+  if (tokens.Sees("INTERVAL")) return ParseInterval(tokens);
+  if (sees_typed("TIMESTAMP") || tokens.Sees("TIMESTAMP WITH LOCAL")) return ParseTimestamp(tokens);
+  if (sees_typed("DATE")) {
+    tokens.Take();
+    return Constant{tokens.Take().text, Type(TypeId::kDate)};
+  }
+  if (sees_typed("TIME")) throw NotImplementedAt(tokens.Peek().span, "the type TIME");
+  return std::nullopt;
+}
+
+}  // namespace
+
+Type ParseIntervalType(Tokens& tokens) { return Type(ParseUnits(tokens)[0].type); }
+
+ExpressionPtr AcceptLiteral(Tokens& tokens) {
+  const Span start = tokens.Peek().span;
+  if (tokens.Accept("NULL")) return std::make_unique<Expression>(Expression{.span = start});
+  std::optional<Constant> constant = AcceptConstant(tokens);
+  if (!constant) return nullptr;
+  return std::make_unique<Expression>(Expression{.kind = Expression::Kind::kLiteral,
+                                                 .span = tokens.Since(start),
+                                                 .text = std::move(constant->text),
+                                                 .type = constant->type});
+}
+
+}  // namespace weir::sql

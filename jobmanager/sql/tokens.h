@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <initializer_list>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "jobmanager/sql/ast.h"
+#include "jobmanager/sql/lexer.h"
+
+namespace weir::sql {
+
+// The parser's place in a script. A `phrase` is keywords and symbols with a blank between them,
+// such as "IF NOT EXISTS".
+class Tokens {
+ public:
+  using Phrases = std::initializer_list<std::string_view>;
+
+  // Counts one level of the parser's recursion while it lives.
+  class Nesting {
+   public:
+    explicit Nesting(Tokens& tokens);
+    Nesting(const Nesting&) = delete;
+    Nesting& operator=(const Nesting&) = delete;
+    ~Nesting() { --tokens_.nesting_; }
+
+   private:
+    Tokens& tokens_;
+  };
+
+  explicit Tokens(const Script& script) : lexer_(script) {}
+
+  // The reference lasts until that token is taken.
+  const Token& Peek(size_t ahead = 0);
+  Token Take();
+  // From the next token to the next semicolon or line end, as it stands.
+  Span TakeRaw();
+  // From `start` through the last token taken.
+  Span Since(const Span& start) const { return start.Through(last_); }
+
+  bool Sees(std::string_view phrase);
+  bool SeesAny(Phrases phrases);
+  bool Accept(std::string_view phrase);
+  void Expect(std::string_view phrase);
+  // Throws "... is not implemented" if one of the phrases comes next. `feature` defaults to it.
+  void Refuse(Phrases phrases, std::string_view feature = {});
+  // "expected <what>, but found ...", at the next token.
+  PlacedError Expected(std::string_view what);
+
+  // A name in backticks, or a word that is not reserved.
+  bool SeesName();
+  Name ExpectName(std::string_view what);
+  // Where no keyword can stand, as after a dot, a reserved word is a name too.
+  Name ExpectAnyName(std::string_view what);
+  Path ExpectPath(std::string_view what);
+  // "(a, b)", or nothing.
+  std::vector<Name> AcceptColumnList();
+  Name ExpectString(std::string_view what);
+  int ExpectInteger();
+
+ private:
+  Lexer lexer_;
+  std::deque<Token> ahead_;
+  Span last_;
+  int nesting_ = 0;
+};
+
+// The error for a tree that is deeper than kMaxNesting.
+PlacedError NestedTooDeeply(const Span& span);
+
+}  // namespace weir::sql
