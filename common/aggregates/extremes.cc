@@ -77,8 +77,8 @@ struct Extreme {
 
 Type ExtremeType(std::span<const Type> arguments) {
   const Type& type = OnlyArgument(arguments);
-  if (type.layout() == Layout::kRow) {
-    throw Invalid("cannot compare a ROW; take one of its fields");
+  if (type.IsNested()) {
+    throw Invalid("cannot compare values of {}; take a part of them", type.ToString());
   }
   return type;
 }

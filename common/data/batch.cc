@@ -9,7 +9,8 @@ namespace {
 
 size_t ByteSizeOf(const Column& column) {
   size_t bytes = column.nulls().size();
-  if (column.layout() == Layout::kRow) {
+  if (column.layout() == Layout::kList) bytes += column.size() * sizeof(ListRef);
+  if (column.type().IsNested()) {
     for (const ColumnPtr& field : column.fields()) bytes += ByteSizeOf(*field);
     return bytes;
   }

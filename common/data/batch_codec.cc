@@ -1,11 +1,13 @@
 #include "common/data/batch_codec.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "common/data/packing.h"
 
 // A batch is its row count, its change kinds and its columns. A column is its NULL mask, then its
-// fields, or its values as they lie in memory, or each string with its length.
+// fields, or its values as they lie in memory, or each string with its length. Lists
+// have the number of their elements, their values and their fields.
 namespace weir {
 namespace {
 
@@ -19,7 +21,11 @@ std::string_view BytesOf(std::span<const T> values) {
 
 void EncodeColumn(const Column& column, std::string& out) {
   PackString(BytesOf(column.nulls()), out);
-  if (column.layout() == Layout::kRow) {
+  if (column.layout() == Layout::kList) {
+    PackUnsigned(column.fields().front()->size(), out);
+    out += BytesOf(column.Values<ListRef>());
+  }
+  if (column.type().IsNested()) {
     for (const ColumnPtr& field : column.fields()) EncodeColumn(*field, out);
   } else if (column.layout() == Layout::kString) {
     for (const StringRef& text : column.Values<StringRef>()) PackString(text.view(), out);
@@ -70,6 +76,8 @@ class Decoder {
       std::vector<ColumnPtr> fields;
       for (const Field& field : type.fields()) fields.push_back(DecodeColumn(field.type));
       column = Column::MakeRow(type, rows_, std::move(fields));
+    } else if (type.layout() == Layout::kList) {
+      column = DecodeLists(type, nulls);
     } else {
       Require(rows_ <= rest_.size());  // Before allocating for them.
       column = Column::Make(type, rows_);
@@ -86,6 +94,22 @@ class Decoder {
     return column;
   }
 
+  std::shared_ptr<Column> DecodeLists(const Type& type, std::string_view nulls) {
+    const uint64_t elements = UnpackUnsigned(rest_);
+    Require(rows_ <= rest_.size() && elements <= rest_.size());
+    std::vector<ListRef> lists(rows_);
+    DecodeValues(std::span(lists));
+    for (size_t row = 0; row < rows_; ++row) {
+      if (!nulls.empty() && nulls[row] != 0) lists[row] = {};
+      Require(uint64_t{lists[row].begin} + lists[row].size <= elements);
+    }
+    const size_t rows = std::exchange(rows_, elements);
+    std::vector<ColumnPtr> fields;
+    for (const Field& field : type.fields()) fields.push_back(DecodeColumn(field.type));
+    rows_ = rows;
+    return Column::MakeList(type, lists, std::move(fields));
+  }
+
   void DecodeValues(std::span<StringRef> values) {
     for (StringRef& value : values) value = StringRef(UnpackString(rest_));
   }
@@ -99,7 +123,7 @@ class Decoder {
 
   std::shared_ptr<const std::string> buffer_;
   std::string_view rest_;
-  size_t rows_ = 0;
+  size_t rows_ = 0;  // Of the column in hand.
 };
 
 }  // namespace

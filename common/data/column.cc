@@ -11,6 +11,7 @@ constexpr size_t kLargestBufferBytes = 64 << 10;
 
 size_t WidthOf(Layout layout) {
   if (layout == Layout::kRow) return 0;
+  if (layout == Layout::kList) return sizeof(ListRef);
   return VisitLayout(layout, []<typename T>(std::type_identity<T>) { return sizeof(T); });
 }
 
@@ -25,6 +26,23 @@ void TakeNulls(const Column& from, std::span<const RowIndex> rows, Column& to) {
   // Leaving out a mask without NULLs keeps later kernels on their fast paths.
   if (std::ranges::none_of(rows, [&](RowIndex row) { return nulls[row] != 0; })) return;
   Gather(nulls, rows, to.MutableNulls());
+}
+
+// Copies the elements too, so that a few lists do not keep many alive.
+ColumnPtr TakeLists(const Column& column, std::span<const RowIndex> rows) {
+  std::vector<ListRef> lists;
+  std::vector<RowIndex> elements;
+  lists.reserve(rows.size());
+  for (const RowIndex row : rows) {
+    const ListRef list = column.Values<ListRef>()[row];
+    lists.push_back({list.size == 0 ? 0 : static_cast<RowIndex>(elements.size()), list.size});
+    for (RowIndex i = list.begin; i < list.end(); ++i) elements.push_back(i);
+  }
+  std::vector<ColumnPtr> fields;
+  for (const ColumnPtr& field : column.fields()) fields.push_back(Take(*field, elements));
+  auto taken = Column::MakeList(column.type(), lists, std::move(fields));
+  TakeNulls(column, rows, *taken);
+  return taken;
 }
 
 }  // namespace
@@ -46,9 +64,17 @@ std::shared_ptr<Column> Column::MakeRow(Type type, size_t size, std::vector<Colu
   return std::make_shared<Column>(std::move(type), size, std::move(fields));
 }
 
+std::shared_ptr<Column> Column::MakeList(Type type, std::span<const ListRef> lists,
+                                         std::vector<ColumnPtr> fields) {
+  auto column = std::make_shared<Column>(std::move(type), lists.size(), std::move(fields));
+  std::ranges::copy(lists, column->MutableValues<ListRef>().begin());
+  return column;
+}
+
 ColumnPtr Column::MakeNulls(const Type& type, size_t size) {
   std::vector<ColumnPtr> fields;
-  for (const Field& field : type.fields()) fields.push_back(MakeNulls(field.type, size));
+  const size_t field_size = type.layout() == Layout::kList ? 0 : size;
+  for (const Field& field : type.fields()) fields.push_back(MakeNulls(field.type, field_size));
   auto column = std::make_shared<Column>(type, size, std::move(fields));
   column->nulls_.assign(size, 1);
   return column;
@@ -91,6 +117,7 @@ void Column::RetainBuffersOf(const Column& other) {
 }
 
 ColumnPtr Take(const Column& column, std::span<const RowIndex> rows) {
+  if (column.layout() == Layout::kList) return TakeLists(column, rows);
   std::vector<ColumnPtr> fields;
   for (const ColumnPtr& field : column.fields()) fields.push_back(Take(*field, rows));
   auto taken = std::make_shared<Column>(column.type(), rows.size(), std::move(fields));
@@ -119,9 +146,16 @@ ColumnPtr Concatenate(std::span<const ColumnPtr> columns) {
   auto whole = std::make_shared<Column>(first.type(), size, std::move(fields));
 
   size_t offset = 0;
+  RowIndex elements = 0;
   for (const ColumnPtr& part : columns) {
     WEIR_CHECK(part->layout() == first.layout());
-    if (first.layout() != Layout::kRow) {
+    if (first.layout() == Layout::kList) {
+      ListRef* shifted = whole->MutableValues<ListRef>().data() + offset;
+      for (const ListRef& list : part->Values<ListRef>()) {
+        *shifted++ = {list.size == 0 ? 0 : elements + list.begin, list.size};
+      }
+      elements += part->fields().front()->size();
+    } else if (first.layout() != Layout::kRow) {
       VisitLayout(first.layout(), [&]<typename T>(std::type_identity<T>) {
         std::ranges::copy(part->Values<T>(), whole->MutableValues<T>().data() + offset);
       });

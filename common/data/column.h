@@ -16,6 +16,14 @@ namespace weir {
 
 using RowIndex = uint32_t;
 
+// One collection: a run of the rows of its column's fields.
+struct ListRef {
+  RowIndex begin = 0;
+  RowIndex size = 0;
+
+  RowIndex end() const { return begin + size; }
+};
+
 class Column;
 
 // A finished column never changes, so batches and threads share it freely.
@@ -27,10 +35,14 @@ using ColumnPtr = std::shared_ptr<const Column>;
 //  - The fields of a NULL row are NULL, so a field is read without looking at its parent.
 class Column {
  public:
-  // `size` zeros, none of them NULL. Requires a type other than ROW.
+  // `size` zeros, none of them NULL. Requires a type that is not nested.
   static std::shared_ptr<Column> Make(Type type, size_t size);
   // The caller marks the NULL rows. There is at least one field, or else `size` stands alone.
   static std::shared_ptr<Column> MakeRow(Type type, size_t size, std::vector<ColumnPtr> fields);
+  // `fields` hold the elements of all `lists`, which may overlap or leave some out. The keys of a
+  // map are distinct. The caller marks the NULL rows.
+  static std::shared_ptr<Column> MakeList(Type type, std::span<const ListRef> lists,
+                                          std::vector<ColumnPtr> fields);
   // Of any type.
   static ColumnPtr MakeNulls(const Type& type, size_t size);
 
@@ -87,7 +99,7 @@ class Column {
   size_t allocated_ = 0;
 };
 
-// Calls `visit(std::type_identity<T>{})` with the C++ type of a layout other than kRow.
+// Calls `visit(std::type_identity<T>{})` with the C++ type of a layout other than kRow and kList.
 template <typename Visitor>
 decltype(auto) VisitLayout(Layout layout, Visitor&& visit) {
   switch (layout) {
@@ -102,9 +114,10 @@ decltype(auto) VisitLayout(Layout layout, Visitor&& visit) {
     case Layout::kString:
       return visit(std::type_identity<StringRef>{});
     case Layout::kRow:
+    case Layout::kList:
       break;
   }
-  FailCheck("layout != Layout::kRow", __FILE__, __LINE__);
+  FailCheck("the layout is not nested", __FILE__, __LINE__);
 }
 
 // These copy values, and share the memory of long strings with their input.

@@ -17,6 +17,7 @@
 //   floats    eight big-endian bytes, flipped so that they sort
 //   strings   the bytes, with 0 and 1 written as 1 1 and 1 2, and a closing 0
 //   rows      the fields, also of a NULL row
+//   lists     a 1 before each element, and a closing 0; a map's entries are sorted
 namespace weir {
 namespace {
 
@@ -25,6 +26,9 @@ constexpr char kValueTag = 1;
 constexpr int kZeroTag = 0x80;
 constexpr char kEndOfString = 0;
 constexpr char kEscape = 1;
+constexpr char kEndOfList = 0;
+constexpr char kElementTag = 1;
+constexpr std::array<uint32_t, 2> kKeyAndValue = {0, 1};
 constexpr uint64_t kSignBit = uint64_t{1} << 63;
 
 char* WriteBigEndian(uint64_t word, size_t bytes, char* out) {
@@ -147,6 +151,49 @@ ColumnPtr DecodeRows(const Type& type, std::span<std::string_view> keys) {
   return column;
 }
 
+void SkipValue(const Type& type, std::string_view& key);
+
+void SkipFields(const Type& type, std::string_view& key) {
+  for (const Field& field : type.fields()) SkipValue(field.type, key);
+}
+
+void SkipValue(const Type& type, std::string_view& key) {
+  const uint8_t tag = ReadTag(key);
+  const Layout layout = type.layout();
+  if (layout == Layout::kRow) SkipFields(type, key);
+  if (tag == kNullTag) return;
+  if (layout == Layout::kInt64 || layout == Layout::kInt128) {
+    UnpackBytes(BytesAfterIntegerTag(tag), key);
+  } else if (layout == Layout::kDouble) {
+    UnpackBytes(sizeof(double), key);
+  } else if (layout == Layout::kString) {
+    UnpackBytes(key.find(kEndOfString) + 1, key);
+  } else if (layout == Layout::kList) {
+    while (ReadTag(key) != kEndOfList) SkipFields(type, key);
+  }
+}
+
+ColumnPtr DecodeLists(const Type& type, std::span<std::string_view> keys) {
+  std::vector<ListRef> lists(keys.size());
+  std::vector<size_t> null_rows;
+  std::vector<std::string_view> elements;
+  for (size_t row = 0; row < keys.size(); ++row) {
+    if (ReadTag(keys[row]) == kNullTag) {
+      null_rows.push_back(row);
+      continue;
+    }
+    for (lists[row].begin = elements.size(); ReadTag(keys[row]) != kEndOfList; ++lists[row].size) {
+      elements.push_back(keys[row]);
+      SkipFields(type, keys[row]);
+    }
+  }
+  std::vector<ColumnPtr> fields;
+  for (const Field& field : type.fields()) fields.push_back(DecodeKeyColumn(field.type, elements));
+  auto column = Column::MakeList(type, lists, std::move(fields));
+  for (const size_t row : null_rows) column->SetNull(row);
+  return column;
+}
+
 }  // namespace
 
 uint64_t HashKey(std::string_view key) { return XXH3_64bits(key.data(), key.size()); }
@@ -162,7 +209,32 @@ void KeyEncoder::Encode(const Batch& batch, std::span<const uint32_t> columns) {
   for (const uint32_t column : columns) Write(*batch.columns[column]);
 }
 
+std::vector<std::string> KeyEncoder::EncodeLists(const Column& column) {
+  const auto fields = column.fields();
+  KeyEncoder elements;
+  elements.Encode({fields.front()->size(), {fields.begin(), fields.end()}},
+                  std::span<const uint32_t>(kKeyAndValue).first(fields.size()));
+  std::vector<std::string> encoded(column.size(), std::string(1, kNullTag));
+  std::vector<std::string_view> parts;
+  for (size_t row = 0; row < column.size(); ++row) {
+    if (column.IsNull(row)) continue;
+    const ListRef list = column.Values<ListRef>()[row];
+    parts.clear();
+    for (RowIndex i = list.begin; i < list.end(); ++i) parts.push_back(elements[i]);
+    if (column.type().id() != TypeId::kArray) std::ranges::sort(parts);
+    encoded[row].front() = kValueTag;
+    for (const std::string_view part : parts) (encoded[row] += kElementTag) += part;
+    encoded[row] += kEndOfList;
+  }
+  return encoded;
+}
+
 void KeyEncoder::Measure(const Column& column) {
+  if (column.layout() == Layout::kList) {
+    const auto& lists = lists_.emplace_back(EncodeLists(column));
+    for (size_t row = 0; row < lists.size(); ++row) ends_[row] += lists[row].size();
+    return;
+  }
   if (column.layout() == Layout::kString) {
     const auto values = column.Values<StringRef>();
     for (size_t row = 0; row < values.size(); ++row) ends_[row] += 2 + 2 * values[row].size();
@@ -177,6 +249,13 @@ void KeyEncoder::Write(const Column& column) {
   char* const bytes = bytes_.data();
   const std::span<size_t> ends = ends_;
   const std::span<const uint8_t> nulls = column.nulls();
+  if (column.layout() == Layout::kList) {
+    for (size_t row = 0; row < ends.size(); ++row) {
+      ends[row] = std::ranges::copy(lists_.front()[row], bytes + ends[row]).out - bytes;
+    }
+    lists_.pop_front();
+    return;
+  }
   if (column.layout() == Layout::kRow) {
     for (size_t row = 0; row < ends.size(); ++row) {
       bytes[ends[row]++] = column.IsNull(row) ? kNullTag : kValueTag;
@@ -198,6 +277,7 @@ void KeyEncoder::Write(const Column& column) {
 
 ColumnPtr DecodeKeyColumn(const Type& type, std::span<std::string_view> keys) {
   if (type.layout() == Layout::kRow) return DecodeRows(type, keys);
+  if (type.layout() == Layout::kList) return DecodeLists(type, keys);
   auto column = Column::Make(type, keys.size());
   VisitLayout(type.layout(), [&]<typename T>(std::type_identity<T>) {
     const std::span<T> values = column->MutableValues<T>();

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,7 +13,8 @@
 namespace weir {
 
 // Turns columns into one byte string per row. This is a stored format.
-//  - Rows that SQL groups together have equal bytes; -0.0 is 0.0, and all NaNs are one.
+//  - Rows that SQL groups together have equal bytes; -0.0 is 0.0, all NaNs are one, and the order
+//    of a map's entries does not count.
 //  - Bytes sort as SQL sorts, with NULL lowest.
 //  - No key is a prefix of another of the same types, so keys can be joined without a separator.
 class KeyEncoder {
@@ -27,10 +29,12 @@ class KeyEncoder {
  private:
   void Measure(const Column& column);
   void Write(const Column& column);
+  static std::vector<std::string> EncodeLists(const Column& column);
 
   std::vector<char> bytes_;
   std::vector<size_t> starts_;
   std::vector<size_t> ends_;
+  std::deque<std::vector<std::string>> lists_;  // Encoded by Measure, in the order of Write.
 };
 
 // Reads one value from the front of each key, and leaves the rest there.

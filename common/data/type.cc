@@ -46,7 +46,19 @@ std::string NameOf(const Type& type) {
       return type.precision() == Type::kMaxLength ? "STRING"
                                                   : fmt::format("VARCHAR({})", type.precision());
     case TypeId::kVarbinary:
-      return "BYTES";
+      return type.precision() == Type::kMaxLength ? "BYTES"
+                                                  : fmt::format("VARBINARY({})", type.precision());
+    case TypeId::kBinary:
+      return fmt::format("BINARY({})", type.precision());
+    case TypeId::kTime:
+      return fmt::format("TIME({})", type.precision());
+    case TypeId::kArray:
+      return fmt::format("ARRAY<{}>", type.fields()[0].type.ToString());
+    case TypeId::kMultiset:
+      return fmt::format("MULTISET<{}>", type.fields()[0].type.ToString());
+    case TypeId::kMap:
+      return fmt::format("MAP<{}, {}>", type.fields()[0].type.ToString(),
+                         type.fields()[1].type.ToString());
     case TypeId::kDate:
       return "DATE";
     case TypeId::kTimestamp:
@@ -96,13 +108,34 @@ Type Type::TimestampLtz(int precision) {
           Checked(precision, 0, kMaxTimestampPrecision, "the precision of a TIMESTAMP_LTZ"), 0};
 }
 
-Type Type::Bytes() { return {TypeId::kVarbinary, kMaxLength, 0}; }
-
-Type Type::Row(std::vector<Field> fields) {
-  Type type(TypeId::kRow);
-  type.fields_ = std::make_shared<const std::vector<Field>>(std::move(fields));
-  return type;
+Type Type::Time(int precision) {
+  return {TypeId::kTime, Checked(precision, 0, kMaxTimestampPrecision, "the precision of a TIME"),
+          0};
 }
+
+Type Type::Binary(int length) {
+  return {TypeId::kBinary, Checked(length, 0, kMaxLength, "the length of a BINARY"), 0};
+}
+
+Type Type::Varbinary(int length) {
+  return {TypeId::kVarbinary, Checked(length, 0, kMaxLength, "the length of a VARBINARY"), 0};
+}
+
+Type::Type(TypeId id, std::vector<Field> fields)
+    : id_(id), fields_(std::make_shared<const std::vector<Field>>(std::move(fields))) {}
+
+Type Type::Array(Type element) { return {TypeId::kArray, {{"element", std::move(element)}}}; }
+
+Type Type::Map(Type key, Type value) {
+  return {TypeId::kMap, {{"key", std::move(key)}, {"value", std::move(value)}}};
+}
+
+Type Type::Multiset(Type element) {
+  return {TypeId::kMultiset,
+          {{"element", std::move(element)}, {"count", Type(TypeId::kInt).NotNull()}}};
+}
+
+Type Type::Row(std::vector<Field> fields) { return {TypeId::kRow, std::move(fields)}; }
 
 std::span<const Field> Type::fields() const {
   return fields_ ? std::span<const Field>(*fields_) : std::span<const Field>();
@@ -123,8 +156,13 @@ Layout Type::layout() const {
       return precision_ <= kMaxShortTimestampPrecision ? Layout::kInt64 : Layout::kInt128;
     case TypeId::kChar:
     case TypeId::kVarchar:
+    case TypeId::kBinary:
     case TypeId::kVarbinary:
       return Layout::kString;
+    case TypeId::kArray:
+    case TypeId::kMap:
+    case TypeId::kMultiset:
+      return Layout::kList;
     case TypeId::kRow:
       return Layout::kRow;
     default:

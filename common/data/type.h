@@ -32,18 +32,24 @@ enum class TypeId : uint8_t {
   kIntervalDayTime,
   kIntervalYearMonth,
   kRow,
+  kTime,
+  kBinary,
+  kArray,
+  kMap,
+  kMultiset,
 };
 
 // How values are held in memory. There are few, so each kernel has few instantiations, and most
 // widening casts copy nothing.
 enum class Layout : uint8_t {
-  kBool,    // BOOLEAN and NULL.
-  kInt64,   // All integers; DECIMAL up to 18 digits, unscaled; DATE in days; timestamps up to
-            // precision 6 in microseconds; intervals in milliseconds or months.
+  kBool,   // BOOLEAN and NULL.
+  kInt64,  // All integers; DECIMAL up to 18 digits, unscaled; DATE in days; timestamps up to
+           // precision 6 in microseconds; TIME in nanoseconds; intervals in milliseconds or months.
   kInt128,  // Wider decimals, unscaled; finer timestamps, in nanoseconds.
   kDouble,  // DOUBLE, and FLOAT rounded to single precision.
   kString,  // A StringRef.
   kRow,     // A column per field.
+  kList,    // ARRAY, MAP and MULTISET: a ListRef into a column per field.
 };
 
 struct Field;
@@ -67,13 +73,21 @@ class Type {
   static Type Timestamp(int precision);
   static Type TimestampLtz(int precision);
   static Type String() { return Varchar(kMaxLength); }
-  static Type Bytes();
+  static Type Time(int precision);
+  static Type Binary(int length);
+  static Type Varbinary(int length);
+  static Type Bytes() { return Varbinary(kMaxLength); }
+  static Type Array(Type element);
+  static Type Map(Type key, Type value);
+  static Type Multiset(Type element);
   static Type Row(std::vector<Field> fields);
 
   TypeId id() const { return id_; }
   bool nullable() const { return nullable_; }
   int precision() const { return precision_; }  // For strings, the length.
   int scale() const { return scale_; }
+  // Of a ROW. For an ARRAY its element; for a MAP its key and value; for a MULTISET its element and
+  // an INT count.
   std::span<const Field> fields() const;
   Layout layout() const;
 
@@ -81,6 +95,8 @@ class Type {
   bool IsFloating() const { return id_ == TypeId::kFloat || id_ == TypeId::kDouble; }
   bool IsNumeric() const { return id_ >= TypeId::kTinyInt && id_ <= TypeId::kDecimal; }
   bool IsText() const { return id_ == TypeId::kChar || id_ == TypeId::kVarchar; }
+  bool IsBinary() const { return id_ == TypeId::kBinary || id_ == TypeId::kVarbinary; }
+  bool IsNested() const { return fields_ != nullptr; }
   bool IsTimestamp() const { return id_ == TypeId::kTimestamp || id_ == TypeId::kTimestampLtz; }
 
   Type WithNullable(bool nullable) const;
@@ -93,6 +109,8 @@ class Type {
 
  private:
   Type(TypeId id, int precision, int scale) : id_(id), scale_(scale), precision_(precision) {}
+
+  Type(TypeId id, std::vector<Field> fields);
 
   TypeId id_ = TypeId::kNull;
   bool nullable_ = true;

@@ -5,7 +5,13 @@
 namespace weir {
 namespace {
 
-static_assert(static_cast<int>(TypeId::kRow) == proto::Type::ROW);
+static_assert(static_cast<int>(TypeId::kMultiset) == proto::Type::MULTISET);
+
+Type FieldType(const proto::Type& type, int index) {
+  if (index >= type.fields_size())
+    throw Invalid("a collection type lacks the type of its elements");
+  return FromProto(type.fields(index).type());
+}
 
 Type NullableFromProto(const proto::Type& type) {
   if (!proto::Type::Id_IsValid(type.id())) {
@@ -19,7 +25,17 @@ Type NullableFromProto(const proto::Type& type) {
     case TypeId::kVarchar:
       return Type::Varchar(type.precision());
     case TypeId::kVarbinary:
-      return Type::Bytes();
+      return Type::Varbinary(type.precision());
+    case TypeId::kBinary:
+      return Type::Binary(type.precision());
+    case TypeId::kTime:
+      return Type::Time(type.precision());
+    case TypeId::kArray:
+      return Type::Array(FieldType(type, 0));
+    case TypeId::kMultiset:
+      return Type::Multiset(FieldType(type, 0));
+    case TypeId::kMap:
+      return Type::Map(FieldType(type, 0), FieldType(type, 1));
     case TypeId::kTimestamp:
       return Type::Timestamp(type.precision());
     case TypeId::kTimestampLtz:

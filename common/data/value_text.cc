@@ -46,6 +46,18 @@ void AppendRow(const Column& column, size_t row, std::string& out) {
   out += ')';
 }
 
+void AppendList(const Column& column, size_t row, std::string& out) {
+  const bool array = column.type().id() == TypeId::kArray;
+  const ListRef list = column.Values<ListRef>()[row];
+  out += array ? '[' : '{';
+  for (RowIndex i = list.begin; i < list.end(); ++i) {
+    if (i > list.begin) out += ", ";
+    AppendText(*column.fields()[0], i, out);
+    if (!array) AppendText(*column.fields()[1], i, out += '=');
+  }
+  out += array ? ']' : '}';
+}
+
 }  // namespace
 
 ValueParser ParserFor(const Type& type) {
@@ -71,6 +83,7 @@ ValueParser ParserFor(const Type& type) {
       return wide ? ParseUnscaled<Int128> : ParseUnscaled<int64_t>;
     case TypeId::kChar:
     case TypeId::kVarchar:
+    case TypeId::kBinary:
     case TypeId::kVarbinary:
       return CopyString;
     case TypeId::kDate:
@@ -82,10 +95,15 @@ ValueParser ParserFor(const Type& type) {
       return ParsePlain<int64_t, ParseDayTimeInterval>;
     case TypeId::kIntervalYearMonth:
       return ParsePlain<int64_t, ParseYearMonthInterval>;
+    case TypeId::kTime:
+      throw NotImplemented("TIME");
     case TypeId::kRow:
+    case TypeId::kArray:
+    case TypeId::kMap:
+    case TypeId::kMultiset:
       break;
   }
-  FailCheck("type.id() != TypeId::kRow", __FILE__, __LINE__);
+  FailCheck("!type.IsNested()", __FILE__, __LINE__);
 }
 
 void AppendText(const Column& column, size_t row, std::string& out) {
@@ -112,6 +130,7 @@ void AppendText(const Column& column, size_t row, std::string& out) {
       return AppendDecimal(wide ? column.Values<Int128>()[row] : narrow(), type.scale(), out);
     case TypeId::kChar:
     case TypeId::kVarchar:
+    case TypeId::kBinary:
     case TypeId::kVarbinary:
       out += column.Values<StringRef>()[row].view();
       return;
@@ -127,6 +146,12 @@ void AppendText(const Column& column, size_t row, std::string& out) {
       return AppendYearMonthInterval(narrow(), out);
     case TypeId::kRow:
       return AppendRow(column, row, out);
+    case TypeId::kArray:
+    case TypeId::kMap:
+    case TypeId::kMultiset:
+      return AppendList(column, row, out);
+    case TypeId::kTime:
+      throw NotImplemented("TIME");
   }
 }
 

@@ -95,6 +95,28 @@ TEST(BatchCodec, ReadsBackNestedRows) {
   EXPECT_EQ(batch.KindOf(2), ChangeKind::kUpdateBefore);
 }
 
+TEST(Lists, SurviveTakingJoiningTheWireAndKeys) {
+  const Type text = Type::String();
+  const Type map = Type::Map(text, Type::Array(text));
+  const ColumnPtr arrays =
+      Column::MakeList(map.fields()[1].type, std::array<ListRef, 3>{{{0, 2}, {0, 0}, {0, 2}}},
+                       {testing::ColumnOf(text, {"x", std::nullopt})});
+  Batch batch{2,
+              {Column::MakeList(map, std::array<ListRef, 2>{{{0, 2}, {1, 2}}},
+                                {testing::ColumnOf(text, {"a", "b", "a"}), arrays})}};
+  batch = Concatenate(
+      std::array{Slice(batch, 0, 1), Batch{1, {Column::MakeNulls(map, 1)}}, Slice(batch, 1, 2)});
+  EXPECT_THAT(RowsOf(DecodeBatch(EncodeBatch(batch), {{"map", map}})),
+              ::testing::ElementsAre("{a=[x, NULL], b=[]}", "NULL", "{b=[], a=[x, NULL]}"));
+
+  KeyEncoder encoder;
+  encoder.Encode(batch, kFirstColumn);
+  EXPECT_EQ(encoder[0], encoder[2]);
+  std::vector keys = {encoder[1], encoder[2]};
+  EXPECT_THAT(RowsOf({2, {DecodeKeyColumn(map, keys)}}),
+              ::testing::ElementsAre("NULL", "{a=[x, NULL], b=[]}"));
+}
+
 TEST(BatchCodec, RefusesEveryTruncation) {
   const std::string bytes = EncodeBatch(Sample());
   for (size_t size = 0; size < bytes.size(); ++size) {
