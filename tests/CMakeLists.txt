@@ -38,6 +38,7 @@ weir_unit_test(taskmanager/state weir_rocksdb_store)
 weir_unit_test(taskmanager/operators weir_operators weir_rocksdb_store)
 weir_unit_test(taskmanager/exchange weir_exchange)
 weir_unit_test(taskmanager/runtime weir_runtime)
+weir_unit_test(taskmanager/server weir_taskmanager)
 weir_unit_test(client/printing weir_printing)
 
 include(end_to_end.cmake)

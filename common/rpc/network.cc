@@ -1,8 +1,10 @@
 #include "common/rpc/network.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 #include <grpc/grpc_security.h>
+#include <grpc/support/log.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 #include <grpcpp/security/server_credentials.h>
@@ -12,6 +14,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdlib>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -146,8 +149,20 @@ grpc::ChannelArguments BaseArguments() {
   return arguments;
 }
 
+// What gRPC logs as errors comes back to us as a status too, and is then reported in plainer words.
+// That leaves its last words before it aborts.
+void LogOnlyAssertions(gpr_log_func_args* entry) {
+  if (absl::StrContains(absl::AsciiStrToLower(entry->message), "assert")) {
+    fmt::print(stderr, "gRPC, {}:{}: {}\n", entry->file, entry->line, entry->message);
+  }
+}
+
 class TcpNetwork final : public Network {
  public:
+  TcpNetwork() {
+    if (std::getenv("GRPC_VERBOSITY") == nullptr) gpr_set_log_function(&LogOnlyAssertions);
+  }
+
   std::unique_ptr<RpcServer> Serve(const std::string& host, int port,
                                    const std::vector<grpc::Service*>& services,
                                    const std::string& token) override {

@@ -29,6 +29,7 @@ std::optional<InputEvent> InputGate::Next() {
     const size_t channel = turns_.front();
     turns_.pop_front();
     channels_[channel].listed = false;
+    if (channels_[channel].held) continue;
     Read(channel);
     ListIfReadable(channel);
   }
