@@ -26,14 +26,8 @@ if [ "$(id -u)" -ne 0 ]; then
   as_root=sudo
 fi
 
-install() {
-  # shellcheck disable=SC2086  # One word per package.
-  $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -q --no-install-recommends $missing
-}
-
-# A new machine has no package lists, and an old one's name versions that are gone.
-install || {
-  echo "Updating the package lists and trying again."
-  $as_root apt-get update -q
-  install
-}
+# A new machine has no package lists, and an old one's name versions that are gone. One broken
+# source among several is no reason to stop.
+$as_root apt-get update -q || true
+# shellcheck disable=SC2086  # One word per package.
+$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -q --no-install-recommends $missing

@@ -3,14 +3,13 @@
 FROM debian:12-slim AS build
 WORKDIR /weir
 COPY cmake cmake
-RUN apt-get update && apt-get install -y --no-install-recommends make \
-    && sh cmake/install-packages.sh build
+RUN sh cmake/install-packages.sh build
 COPY . .
 RUN make
 
 FROM debian:12-slim
 COPY cmake/install-packages.sh cmake/debian-packages.txt /tmp/packages/
-RUN apt-get update && sh /tmp/packages/install-packages.sh run \
+RUN sh /tmp/packages/install-packages.sh run \
     && rm -rf /tmp/packages /var/lib/apt/lists/* \
     && useradd --create-home --uid 9999 weir \
     && install -d -o weir -g weir /data

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <csignal>
-#include <optional>
 
 #include "client/commands/terminal.h"
 #include "common/base/setting_keys.h"
@@ -191,29 +190,34 @@ proto::JobStatus JobRunner::WatchOrCancel(const std::string& job_id,
 
 proto::JobStatus JobRunner::WatchAcrossRestarts(const std::string& job_id) {
   uint64_t position = 0;
-  std::optional<Instant> lost_since;
   while (true) {
     try {
-      if (lost_since) {
-        client_.Status(job_id);
-        lost_since.reset();
-        PrintNotice("The job manager is back.");
-      }
       return client_.Watch(job_id, position, stop_, [&](const proto::JobEvent& event) {
         position = std::max(position, event.position());
         PrintNotice(event.notice());
       });
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kUnavailable) throw;
-      if (!lost_since) {
-        lost_since = SystemClock().Now();
-        PrintNotice("Lost the job manager; waiting for it to come back.");
-      }
-      if (stop_.stop_requested() || SystemClock().Now() > *lost_since + kReconnectPatience) {
+    }
+    PrintNotice("Lost the job manager; waiting for it to come back.");
+    AwaitJobManager(job_id);
+    PrintNotice("The job manager is back.");
+  }
+}
+
+void JobRunner::AwaitJobManager(const std::string& job_id) {
+  const Instant deadline = SystemClock().Now() + kReconnectPatience;
+  while (true) {
+    std::this_thread::sleep_for(kReconnectPause);
+    try {
+      client_.Status(job_id);
+      return;
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kUnavailable) throw;
+      if (stop_.stop_requested() || SystemClock().Now() > deadline) {
         throw error.In(fmt::format("job {} will resume when its job manager does", job_id));
       }
     }
-    std::this_thread::sleep_for(kReconnectPause);
   }
 }
 

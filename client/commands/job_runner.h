@@ -32,6 +32,7 @@ class JobRunner {
   std::string Submit(const proto::Plan& plan);
   void AwaitInsert(const std::string& job_id);
   proto::JobStatus WatchAcrossRestarts(const std::string& job_id);
+  void AwaitJobManager(const std::string& job_id);
   // Runs `watch`; if that is cancelled, so is the job.
   proto::JobStatus WatchOrCancel(const std::string& job_id,
                                  const std::function<proto::JobStatus()>& watch);

@@ -92,7 +92,7 @@ void DeclareCluster(Declarations& d) {
                      .description = "A job takes as many slots as its highest parallelism."});
   d.Add(kStateMemory,
         {.min = "1 b",
-         .default_in_words = "a share of the memory",
+         .default_in_words = "a quarter of the memory",
          .description = "The memory for all state of a task manager. The rest goes to disk."});
   d.Add(kTemporaryDirectory, {.default_value = SystemTemporaryDirectory(),
                               .old_names = {"taskmanager.tmp.dirs"},
@@ -140,10 +140,11 @@ void DeclareCheckpoints(Declarations& d) {
          .description = "The time between checkpoints, on which sinks commit."});
   d.Add(kCheckpointDirectory,
         {.old_names = {"state.checkpoints.dir"},
-         .default_in_words = "a private folder",
+         .default_in_words = "`~/.local/state/weir/checkpoints`; embedded, a temporary one",
          .description = "Holds checkpoints and jobs. All processes of a cluster must see it."});
   d.Add(kSavepointDirectory,
         {.old_names = {"state.savepoints.dir"},
+         .default_in_words = "`savepoints` in the checkpoint folder",
          .description = "Where savepoints go if the command names no folder."});
   d.Add(kCheckpointTimeout, {.default_value = "10 min",
                              .min = "1 ms",

@@ -54,7 +54,7 @@ def test_services_of_the_compose_file_run_as_processes(machine):
     # Stand-ins for the mounts, and for the names and ports of Docker's network.
     config_file = machine.write("config.yaml", config.replace("/data/", f"{machine.folder}/data/"))
     port = free_port()
-    network = [f"-Djobmanager.rpc.port={port}", "-Djobmanager.rpc.address=127.0.0.1", "-Dtaskmanager.host=127.0.0.1"]
+    network = [f"-Djobmanager.rpc.port={port}", "-Djobmanager.rpc.address=127.0.0.1"]
     for service in services.values():
         assert service["environment"] == {"WEIR_TOKEN": "a secret"}
         assert service["volumes"] == ["data:/data:rw", f"{DEPLOY}/config.yaml:/etc/weir/config.yaml:ro"]
