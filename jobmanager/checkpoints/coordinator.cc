@@ -167,9 +167,6 @@ void CheckpointCoordinator::Complete() {
     message.mutable_checkpoint_complete()->set_checkpoint_id(barrier.checkpoint_id());
     listener_.SendToTasks(std::move(message));
     Tidy(&CheckpointStorage::Sweep);
-  } else if (!input_ended_) {
-    // The savepoint lists output that a restart from an older checkpoint would discard.
-    requests_.emplace_back();
   }
   if (EndsJob(barrier.kind())) {
     Close(Invalid("the job is {}", IsRescale(barrier) ? "being rescaled" : "ending"));

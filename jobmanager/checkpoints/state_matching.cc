@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <limits>
 #include <set>
 #include <string_view>
 #include <utility>
@@ -11,6 +12,8 @@ namespace {
 
 using Reported = proto::RestoreReport::Operator;
 using Snapshot = proto::OperatorSnapshot;
+
+constexpr size_t kMostIdSteps = 8;
 
 // The parts of `identity` that `other` lacks, as a list for people.
 std::string PartsMissingFrom(const proto::StateIdentity& other,
@@ -46,25 +49,34 @@ std::string WhyNotResumable(proto::CheckpointKind kind) {
   return "";
 }
 
+// The first `steps` steps of an id. Those of tables are names, which have no steps.
+std::string_view Broadened(std::string_view id, bool is_table, size_t steps) {
+  for (size_t end = 0; !is_table && (end = id.find('/', end)) != id.npos; ++end) {
+    if (--steps == 0) return id.substr(0, end);
+  }
+  return id;
+}
+
 class Matcher {
  public:
-  explicit Matcher(const proto::CheckpointMetadata& metadata) : metadata_(metadata) {
-    for (const Snapshot& stored : metadata.operators()) {
-      unclaimed_.emplace(stored.identity().id(), &stored);
-    }
+  Matcher(const proto::Plan& plan, const proto::CheckpointMetadata& metadata)
+      : plan_(plan), metadata_(metadata) {
+    for (const Snapshot& stored : metadata.operators()) unclaimed_.insert(&stored);
+    PairBy(std::numeric_limits<size_t>::max());
+    for (size_t steps = kMostIdSteps; steps > 0; --steps) PairBy(steps);
   }
 
-  void Claim(uint32_t index, const proto::Node& node) {
+  void Claim(uint32_t index) {
+    const proto::Node& node = plan_.nodes(static_cast<int>(index));
     const proto::StateIdentity& identity = node.state();
-    const auto found = unclaimed_.find(identity.id());
-    if (found == unclaimed_.end()) {
+    const auto found = pairs_.find(index);
+    if (found == pairs_.end()) {
       Report(identity, Reported::NEW, std::string(HowItStarts(node)));
       match_.notices.push_back(
           fmt::format("{} is new: it {}", identity.description(), HowItStarts(node)));
       return;
     }
     const Snapshot& stored = *found->second;
-    unclaimed_.erase(found);
     if (const std::string lacking = PartsMissingFrom(stored.identity(), identity);
         !lacking.empty()) {
       Lose(stored,
@@ -83,7 +95,7 @@ class Matcher {
 
   StateMatch Finish(bool allow_loss) && {
     for (const Snapshot& stored : metadata_.operators()) {
-      if (unclaimed_.contains(stored.identity().id())) Abandon(stored);
+      if (unclaimed_.contains(&stored)) Abandon(stored);
     }
     std::string refusal = WhyNotResumable(metadata_.kind());
     if (refusal.empty() && !losses_.empty() && !allow_loss) {
@@ -99,9 +111,40 @@ class Matcher {
   }
 
  private:
+  // Pairs what is left, wherever one operator and one stored state alone agree in those steps.
+  void PairBy(size_t steps) {
+    struct Rivals {
+      std::vector<uint32_t> nodes;
+      std::vector<const Snapshot*> stored;
+    };
+    std::map<std::string_view, Rivals> by_id;
+    for (int index = 0; index < plan_.nodes_size(); ++index) {
+      const proto::Node& node = plan_.nodes(index);
+      if (!node.has_state() || pairs_.contains(index)) continue;
+      const bool is_table = node.has_scan() || node.has_sink();
+      by_id[Broadened(node.state().id(), is_table, steps)].nodes.push_back(index);
+    }
+    for (const Snapshot* stored : unclaimed_) {
+      const bool is_table = stored->role() != Snapshot::TRANSFORM;
+      by_id[Broadened(stored->identity().id(), is_table, steps)].stored.push_back(stored);
+    }
+    for (const auto& [id, rivals] : by_id) {
+      if (rivals.nodes.size() != 1 || rivals.stored.size() != 1) {
+        if (!rivals.nodes.empty()) tied_.insert(rivals.stored.begin(), rivals.stored.end());
+        continue;
+      }
+      pairs_.emplace(rivals.nodes[0], rivals.stored[0]);
+      unclaimed_.erase(rivals.stored[0]);
+    }
+  }
+
   void Abandon(const Snapshot& stored) {
     if (stored.role() == Snapshot::SOURCE) {
       Lose(stored, "the job no longer reads this table");
+    } else if (tied_.contains(&stored)) {
+      Lose(stored,
+           "several operators are alike, and their filters and sinks do not say which is "
+           "which; edit them one at a time");
     } else if (stored.role() != Snapshot::SINK) {
       Lose(stored,
            "no operator of the job matches it; it was removed, or its input, keys or window "
@@ -130,8 +173,11 @@ class Matcher {
     reported.set_detail(detail);
   }
 
+  const proto::Plan& plan_;
   const proto::CheckpointMetadata& metadata_;
-  std::map<std::string_view, const Snapshot*> unclaimed_;
+  std::map<uint32_t, const Snapshot*> pairs_;  // By node.
+  std::set<const Snapshot*> unclaimed_;
+  std::set<const Snapshot*> tied_;
   std::vector<std::string> losses_;
   StateMatch match_;
 };
@@ -140,9 +186,9 @@ class Matcher {
 
 StateMatch MatchState(const proto::Plan& plan, const proto::CheckpointMetadata& metadata,
                       bool allow_loss) {
-  Matcher matcher(metadata);
+  Matcher matcher(plan, metadata);
   for (int index = 0; index < plan.nodes_size(); ++index) {
-    if (plan.nodes(index).has_state()) matcher.Claim(index, plan.nodes(index));
+    if (plan.nodes(index).has_state()) matcher.Claim(index);
   }
   return std::move(matcher).Finish(allow_loss);
 }

@@ -114,6 +114,27 @@ TEST(Matching, LosesStateOnlyWhenAllowedTo) {
   }
 }
 
+TEST(Matching, TellsOperatorsApartOnlyAsFarAsItMust) {
+  const auto match = [](const std::vector<std::string>& stored,
+                        const std::vector<std::string>& planned) {
+    proto::CheckpointMetadata metadata;
+    for (const auto& id : stored) *metadata.add_operators()->mutable_identity() = Identity(id);
+    proto::Plan plan;
+    for (const auto& id : planned) *plan.add_nodes()->mutable_state() = Identity(id);
+    const StateMatch found = MatchState(plan, metadata, false);
+    std::vector<std::string> sources(planned.size());
+    for (const auto& [node, snapshot] : found.kept) sources[node] = snapshot->identity().id();
+    sources.push_back(found.report.refusal());
+    return sources;
+  };
+  EXPECT_THAT(match({"k/f/s"}, {"k/edited/s2"}), ElementsAre("k/f/s", ""));
+  EXPECT_THAT(match({"k/f/s"}, {"k/g/t", "k/f/s"}), ElementsAre("", "k/f/s", ""));
+  EXPECT_THAT(match({"k/f/s", "k/g/t"}, {"k/edited/t2", "k/f/u"}),
+              ElementsAre("k/g/t", "k/f/s", ""));
+  EXPECT_THAT(match({"k/f/s"}, {"k/g/s", "k/h/t"}), ElementsAre("", "", HasSubstr("are alike")));
+  EXPECT_THAT(match({"k/f/s"}, {"key/f/s"}), ElementsAre("", HasSubstr("keys or window")));
+}
+
 TEST(Matching, NeverResumesAJobThatEnded) {
   EXPECT_THAT(MatchState({}, Metadata(proto::FINAL), true).report.refusal(), HasSubstr("finished"));
   EXPECT_THAT(MatchState({}, Metadata(proto::DRAIN), true).report.refusal(), HasSubstr("--drain"));

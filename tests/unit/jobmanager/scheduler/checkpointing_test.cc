@@ -177,15 +177,12 @@ TEST_F(Checkpointing, AStalledDiskDoesNotStallHeartbeats) {
 }
 
 TEST_F(Checkpointing, ASavepointCommitsNothingAndIsNoRestorePoint) {
-  const std::string id = Submit({{kTolerated, "1"}});
+  const std::string id = Submit();
   Advance(10s);
   Caught<std::string> savepoint;
   dispatcher().Find(id).Savepoint("", savepoint.reply());
-  while (!savepoint.answered()) Step();
-  worker_.holds_barriers = true;  // That of the checkpoint which follows at once.
   Settle();
   EXPECT_THAT(worker_.committed, ElementsAre("1-0"));
-  EXPECT_EQ(worker_.barriers.back().kind(), proto::CHECKPOINT);
   EXPECT_EQ(Status(id).last_savepoint(), savepoint.value());
 
   worker_.Fail(proto::Failure::UNAVAILABLE, "link down");
