@@ -1,6 +1,6 @@
-weir_library(base base CONTROL_PLANE LINKS fmt::fmt absl::strings PkgConfig::utf8proc)
+weir_library(base base CONTROL_PLANE LINKS fmt::fmt absl::strings absl::time PkgConfig::utf8proc)
 weir_library(storage storage CONTROL_PLANE LINKS weir_base PkgConfig::xxhash)
-weir_library(data data LINKS weir_base weir_proto absl::time FastFloat::fast_float PkgConfig::xxhash)
+weir_library(data data LINKS weir_base weir_proto absl::flat_hash_map absl::time FastFloat::fast_float PkgConfig::xxhash)
 weir_library(expr expr RECURSE LINKS weir_data absl::flat_hash_map Boost::headers)
 weir_library(aggregates aggregates LINKS weir_data Boost::headers)
 weir_library(windows windows LINKS weir_data)

@@ -6,6 +6,7 @@
 
 #include "client/embedded/embedded_cluster.h"
 #include "common/base/setting_keys.h"
+#include "common/base/time_zone.h"
 #include "common/rpc/failure.h"
 #include "common/rpc/status.h"
 #include "common/rpc/token.h"
@@ -48,6 +49,8 @@ bool PlanOn(SessionStream& stream, std::span<const Script> scripts, const Settin
 
   auto& open = *request.mutable_open();
   open.mutable_settings()->insert(settings.given().begin(), settings.given().end());
+  // The session may run on a machine in another zone.
+  (*open.mutable_settings())[std::string(keys::kLocalTimeZone.name)] = TimeZone::NameOf(settings);
   open.set_working_directory(std::filesystem::current_path());
   if (!ask()) return planned.failure.has_value();
   for (const Script& script : scripts) {

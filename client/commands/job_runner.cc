@@ -6,6 +6,7 @@
 #include "client/commands/terminal.h"
 #include "common/base/setting_keys.h"
 #include "common/data/batch_codec.h"
+#include "common/data/local_time.h"
 #include "common/data/type_proto.h"
 #include "common/program/program.h"
 
@@ -132,6 +133,7 @@ void JobRunner::RunQuery(const proto::Plan& plan) {
   const std::string job_id = Submit(plan);
   const proto::Node& result = *plan.nodes().rbegin();
   const Schema schema = FromProto(result.output());
+  TimeZone zone = TimeZone::Of(Settings::From(plan.settings()));
   const auto printer = Printer::Make(
       options_.format, schema, result.updates() ? ResultShape::kUpdating : ResultShape::kAppending);
 
@@ -140,7 +142,8 @@ void JobRunner::RunQuery(const proto::Plan& plan) {
   const proto::JobStatus status = WatchOrCancel(job_id, [&] {
     return client_.Watch(job_id, /*after=*/0, stop_, [&](proto::JobEvent& event) {
       if (event.has_notice()) return PrintNotice(event.notice());
-      printer->Append(DecodeBatch(std::move(*event.mutable_batch()), schema), text);
+      printer->Append(OnWallClock(DecodeBatch(std::move(*event.mutable_batch()), schema), zone),
+                      text);
       PrintResult(text, stop_);
       text.clear();
       has_rows = true;

@@ -5,6 +5,8 @@
 #include "client/commands/job_runner.h"
 #include "client/commands/plan_file.h"
 #include "client/commands/terminal.h"
+#include "common/base/setting_keys.h"
+#include "common/base/time_zone.h"
 #include "common/program/read_input.h"
 
 namespace weir::client {
@@ -62,7 +64,16 @@ void OverrideSettings(proto::Plan& plan, const Settings& stronger) {
     if (const auto warning = settings.Set(key, value)) PrintNotice("warning: " + *warning);
   }
   settings.ResolvePaths(std::filesystem::current_path());
+  const bool has_zone = settings.given().contains(std::string(keys::kLocalTimeZone.name));
+  const std::string planned_zone = TimeZone::NameOf(settings);
   settings.Overlay(stronger);
+  // Constants have been computed in the plan's zone.
+  const std::string zone = TimeZone::NameOf(settings);
+  if (has_zone && zone != planned_zone) {
+    throw Invalid("the plan was compiled for the time zone {}; compile it again to run it in {}",
+                  planned_zone, zone);
+  }
+  settings.Set(keys::kLocalTimeZone.name, zone);
   plan.clear_settings();
   plan.mutable_settings()->insert(settings.given().begin(), settings.given().end());
 }

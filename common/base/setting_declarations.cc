@@ -124,8 +124,10 @@ void DeclareJob(Declarations& d) {
         {.default_value = "AUTO",
          .choices = {"AUTO", "TWO_PHASE", "ONE_PHASE"},
          .description = "`ONE_PHASE` turns off the local aggregation before a shuffle."});
-  d.Add(kLocalTimeZone, {.default_value = "UTC",
-                         .description = "The time zone in which TIMESTAMP_LTZ is cut and shown."});
+  d.Add(kLocalTimeZone,
+        {.default_value = "default",
+         .description =
+             "The time zone in which TIMESTAMP_LTZ is cut and shown; `default` is the client's."});
   d.Add(kStateTtl, {.default_value = "0 ms",
                     .description = "How long state outlives its last update; 0 is for ever."});
   d.Add(kSourceIdleTimeout,

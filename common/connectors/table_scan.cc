@@ -45,11 +45,13 @@ TableSpec FromProto(const proto::Table& table) {
       table.name(), FromProto(table.columns()), {table.options().begin(), table.options().end()}};
 }
 
-ScanProgram::ScanProgram(const proto::Scan& scan) : ScanProgram(scan, ColumnsOf(scan)) {}
+ScanProgram::ScanProgram(const proto::Scan& scan, const EvaluationContext& context)
+    : ScanProgram(scan, ColumnsOf(scan), context) {}
 
-ScanProgram::ScanProgram(const proto::Scan& scan, const std::vector<ExprPtr>& columns)
+ScanProgram::ScanProgram(const proto::Scan& scan, const std::vector<ExprPtr>& columns,
+                         const EvaluationContext& context)
     : read_(FromProto(scan.read())),
-      columns_(read_, columns),
+      columns_(read_, columns, nullptr, context),
       time_column_(scan.watermark().time_column()) {
   if (!scan.has_watermark()) return;
   Schema output;
@@ -60,7 +62,7 @@ ScanProgram::ScanProgram(const proto::Scan& scan, const std::vector<ExprPtr>& co
     throw Invalid("the watermark of table '{}' is not a timestamp", scan.table().name());
   }
   time_sql_ = output[time_column_].name;
-  watermark_.emplace(output, std::span(&watermark, 1));
+  watermark_.emplace(output, std::span(&watermark, 1), nullptr, context);
 }
 
 Batch ScanProgram::Run(const Batch& rows, const Source& source, std::string_view split) {
@@ -90,10 +92,12 @@ void ScanProgram::FindWatermarks(const Batch& output) {
   }
 }
 
-std::vector<std::string> PlanSplits(const proto::Scan& scan, uint32_t parallelism) {
+std::vector<std::string> PlanSplits(const proto::Scan& scan, uint32_t parallelism,
+                                    const EvaluationContext& context) {
   const auto source = MakeSource(FromProto(scan.table()));
-  ScanProgram program(scan);
-  const bool look_ahead = program.HasWatermarks() && source->IsRepeatable();
+  ScanProgram program(scan, context);
+  const bool look_ahead = program.HasWatermarks() && source->IsRepeatable() &&
+                          std::ranges::all_of(ColumnsOf(scan), &Expr::deterministic);
 
   std::vector<std::pair<EventTime, std::string>> splits;
   for (std::string& split : source->ListSplits(parallelism)) {

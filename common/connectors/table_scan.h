@@ -19,7 +19,7 @@ TableSpec FromProto(const proto::Table& table);
 // Confined to one thread.
 class ScanProgram {
  public:
-  explicit ScanProgram(const proto::Scan& scan);
+  ScanProgram(const proto::Scan& scan, const EvaluationContext& context);
 
   const Schema& read() const { return read_; }
   bool HasWatermarks() const { return watermark_.has_value(); }
@@ -32,7 +32,8 @@ class ScanProgram {
   std::span<const EventTime> watermarks() const { return watermarks_; }
 
  private:
-  ScanProgram(const proto::Scan& scan, const std::vector<ExprPtr>& columns);
+  ScanProgram(const proto::Scan& scan, const std::vector<ExprPtr>& columns,
+              const EvaluationContext& context);
   void FindWatermarks(const Batch& output);
 
   Schema read_;
@@ -47,7 +48,8 @@ class ScanProgram {
 // The splits of a new job's scan, as serialized proto::SplitState, in the order in which to deal
 // them out round-robin: by first timestamp. Each holds the watermark 1 ms below what its first row
 // implies, if that row is known beforehand. Reads from the source, so it may be slow or throw.
-std::vector<std::string> PlanSplits(const proto::Scan& scan, uint32_t parallelism);
+std::vector<std::string> PlanSplits(const proto::Scan& scan, uint32_t parallelism,
+                                    const EvaluationContext& context = {});
 
 // A serialized proto::SplitState.
 std::string PackSplit(const std::string& split, EventTime watermark);

@@ -12,6 +12,7 @@ namespace weir {
 
 inline constexpr int64_t kSecondsPerDay = 86'400;
 inline constexpr int64_t kMillisPerDay = kSecondsPerDay * 1000;
+inline constexpr int64_t kNanosPerDay = kMillisPerDay * 1'000'000;
 inline constexpr int64_t kFirstDay = -719'162;
 inline constexpr int64_t kLastDay = 2'932'896;
 
@@ -19,6 +20,8 @@ inline constexpr int64_t kLastDay = 2'932'896;
 template <typename Ticks>
 inline constexpr Ticks kTicksPerSecond =
     sizeof(Ticks) == sizeof(int64_t) ? 1'000'000 : 1'000'000'000;
+template <typename Ticks>
+inline constexpr Ticks kTicksPerMilli = kTicksPerSecond<Ticks> / 1000;
 template <typename Ticks>
 inline constexpr Ticks kTicksPerDay = kTicksPerSecond<Ticks> * kSecondsPerDay;
 

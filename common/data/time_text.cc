@@ -186,20 +186,9 @@ bool ParseTicks(std::string_view text, int precision, Ticks& ticks) {
   return true;
 }
 
-void AppendTwoDigits(char separator, int64_t value, std::string& out) {
-  out += separator;
+void AppendTwoDigits(int64_t value, std::string& out) {
   out += static_cast<char>('0' + value / 10);
   out += static_cast<char>('0' + value % 10);
-}
-
-// With a blank in front.
-void AppendTimeOfDay(Moment time, int precision, std::string& out) {
-  AppendTwoDigits(' ', time.seconds / 3600, out);
-  AppendTwoDigits(':', time.seconds / 60 % 60, out);
-  AppendTwoDigits(':', time.seconds % 60, out);
-  if (precision > 0) {
-    AppendPadded(time.nanos / kPowersOfTen[kNanoDigits - precision], precision, out += '.');
-  }
 }
 
 template <typename Ticks>
@@ -208,8 +197,7 @@ void AppendTicks(Ticks ticks, int precision, std::string& out) {
   const auto nanos =
       static_cast<int64_t>(ticks - days * kTicksPerDay<Ticks>) * kNanosPerTick<Ticks>;
   AppendDate(static_cast<int64_t>(days), out);
-  AppendTimeOfDay({nanos / kPowersOfTen.back(), static_cast<uint32_t>(nanos % kPowersOfTen.back())},
-                  precision, out);
+  AppendTime(nanos, precision, out += ' ');
 }
 
 bool ToInterval(int sign, Int128 magnitude, int64_t& interval) {
@@ -243,6 +231,18 @@ bool ParseTimestamp(std::string_view text, int precision, Int128& nanos) {
   return ParseTicks(text, precision, nanos);
 }
 
+bool NamesOffset(std::string_view timestamp) {
+  return timestamp.find_first_of("Zz+-", timestamp.find(':')) != std::string_view::npos;
+}
+
+bool ParseTime(std::string_view text, int precision, int64_t& nanos) {
+  Scanner in(TrimBlanks(text));
+  Moment time;
+  if (!ScanTimeOfDay(in, precision, time) || !in.AtEnd()) return false;
+  nanos = time.seconds * kPowersOfTen.back() + time.nanos;
+  return true;
+}
+
 bool ParseDayTimeInterval(std::string_view text, int64_t& millis) {
   if (ParseInteger(text, RangeOf(TypeId::kBigInt), millis)) return true;
   Scanner in(TrimBlanks(text));
@@ -271,8 +271,18 @@ void AppendDate(int64_t days, std::string& out) {
   const int year = static_cast<int>(date.year());
   if (year < 0) out += '-';
   AppendPadded(std::abs(year), 4, out);
-  AppendTwoDigits('-', static_cast<unsigned>(date.month()), out);
-  AppendTwoDigits('-', static_cast<unsigned>(date.day()), out);
+  AppendTwoDigits(static_cast<unsigned>(date.month()), out += '-');
+  AppendTwoDigits(static_cast<unsigned>(date.day()), out += '-');
+}
+
+void AppendTime(int64_t nanos, int precision, std::string& out) {
+  const int64_t seconds = nanos / kPowersOfTen.back();
+  AppendTwoDigits(seconds / 3600, out);
+  AppendTwoDigits(seconds / 60 % 60, out += ':');
+  AppendTwoDigits(seconds % 60, out += ':');
+  if (precision == 0) return;
+  AppendPadded(nanos % kPowersOfTen.back() / kPowersOfTen[kNanoDigits - precision], precision,
+               out += '.');
 }
 
 void AppendTimestamp(int64_t micros, int precision, std::string& out) {
@@ -285,15 +295,14 @@ void AppendTimestamp(Int128 nanos, int precision, std::string& out) {
 
 void AppendDayTimeInterval(int64_t millis, std::string& out) {
   const uint64_t magnitude = AppendSign(millis, out);
-  const auto rest = static_cast<uint32_t>(magnitude % kMillisPerDay);
   AppendPadded(magnitude / kMillisPerDay, 1, out);
-  AppendTimeOfDay({rest / 1000, rest % 1000 * 1'000'000}, 3, out);
+  AppendTime(static_cast<int64_t>(magnitude % kMillisPerDay) * 1'000'000, 3, out += ' ');
 }
 
 void AppendYearMonthInterval(int64_t months, std::string& out) {
   const uint64_t magnitude = AppendSign(months, out);
   AppendPadded(magnitude / 12, 1, out);
-  AppendTwoDigits('-', static_cast<int64_t>(magnitude % 12), out);
+  AppendTwoDigits(static_cast<int64_t>(magnitude % 12), out += '-');
 }
 
 }  // namespace weir

@@ -19,11 +19,18 @@ bool ParseDate(std::string_view text, int64_t& days);
 bool ParseTimestamp(std::string_view text, int precision, int64_t& micros);
 bool ParseTimestamp(std::string_view text, int precision, Int128& nanos);
 
+// Whether a timestamp's text ends in Z or an offset.
+bool NamesOffset(std::string_view timestamp);
+
+// H:m[:s[.fraction]], as nanoseconds of the day.
+bool ParseTime(std::string_view text, int precision, int64_t& nanos);
+
 // As they are appended, or a bare count of milliseconds or months.
 bool ParseDayTimeInterval(std::string_view text, int64_t& millis);
 bool ParseYearMonthInterval(std::string_view text, int64_t& months);
 
 void AppendDate(int64_t days, std::string& out);
+void AppendTime(int64_t nanos, int precision, std::string& out);
 // "2024-03-01 08:05:00.000", with exactly `precision` decimals.
 void AppendTimestamp(int64_t micros, int precision, std::string& out);
 void AppendTimestamp(Int128 nanos, int precision, std::string& out);

@@ -30,6 +30,10 @@ bool ParseTicks(std::string_view text, Column& column, size_t row) {
   return ParseTimestamp(text, column.type().precision(), column.MutableValues<Ticks>()[row]);
 }
 
+bool ParseTimeOfDay(std::string_view text, Column& column, size_t row) {
+  return ParseTime(text, column.type().precision(), column.MutableValues<int64_t>()[row]);
+}
+
 bool CopyString(std::string_view text, Column& column, size_t row) {
   column.MutableValues<StringRef>()[row] = column.Store(text);
   return true;
@@ -96,7 +100,7 @@ ValueParser ParserFor(const Type& type) {
     case TypeId::kIntervalYearMonth:
       return ParsePlain<int64_t, ParseYearMonthInterval>;
     case TypeId::kTime:
-      throw NotImplemented("TIME");
+      return ParseTimeOfDay;
     case TypeId::kRow:
     case TypeId::kArray:
     case TypeId::kMap:
@@ -151,7 +155,7 @@ void AppendText(const Column& column, size_t row, std::string& out) {
     case TypeId::kMultiset:
       return AppendList(column, row, out);
     case TypeId::kTime:
-      throw NotImplemented("TIME");
+      return AppendTime(narrow(), type.precision(), out);
   }
 }
 

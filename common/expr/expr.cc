@@ -19,6 +19,7 @@ ExprPtr Finish(Expr expr) {
     expr.depth = std::max(expr.depth, argument->depth + 1);
     expr.reads_columns |= argument->reads_columns;
     expr.can_fail |= argument->can_fail;
+    expr.deterministic &= argument->deterministic;
   }
   if (expr.depth > Expr::kMaxDepth) {
     throw Invalid("an expression is nested more than {} levels deep", Expr::kMaxDepth);
@@ -108,8 +109,10 @@ ExprPtr expr::MakeCall(const Function& overload, Type type, Arguments arguments)
             .type = std::move(type),
             .function = std::string(overload.name),
             .arguments = std::move(arguments),
-            .overload = &overload};
-  const KernelPtr kernel = overload.kernel(call);
+            .overload = &overload,
+            .deterministic = overload.deterministic};
+  // This kernel never runs, so any zone will do.
+  const KernelPtr kernel = overload.kernel(call, EvaluationContext(TimeZone()));
   call.type = call.type.WithNullable(kernel->IsNullable(call));
   call.can_fail = kernel->CanFail();
   return Finish(std::move(call));

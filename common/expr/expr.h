@@ -12,6 +12,7 @@
 
 namespace weir {
 
+class EvaluationContext;
 struct Expr;
 struct Function;
 using ExprPtr = std::shared_ptr<const Expr>;
@@ -37,6 +38,9 @@ struct Expr {
   uint32_t depth = 1;
   bool reads_columns = false;
   bool can_fail = false;
+  // If not, a row's value is computed once for each place that this object has in the plan, so a
+  // rewrite must neither copy it nor merge it with an equal one.
+  bool deterministic = true;
 };
 
 ExprPtr ColumnRef(uint32_t index, Type type);
@@ -74,7 +78,8 @@ ExprPtr WithArguments(const Expr& expr, std::vector<ExprPtr> arguments);
 // Replaces each reference to column i with columns[i].
 ExprPtr Substitute(const ExprPtr& expr, std::span<const ExprPtr> columns);
 // Replaces parts without column references by literals. A part that fails stays, since its branch
-// may never be taken.
+// may never be taken. Without a context, so does one that needs the session's zone.
+ExprPtr FoldConstants(const ExprPtr& expr, const EvaluationContext& context);
 ExprPtr FoldConstants(const ExprPtr& expr);
 // Whether some row could make it throw, so that it must not move ahead of a filter.
 bool CanFail(const Expr& expr);

@@ -41,7 +41,8 @@ class Writer {
     if (expr.kind == Expr::Kind::kCall) message.set_function(expr.function);
     if (expr.kind == Expr::Kind::kLiteral) WriteLiteral(expr, message);
     for (const ExprPtr& argument : expr.arguments) {
-      const bool shared = argument->kind == Expr::Kind::kCall && uses_[argument.get()] > 1;
+      const bool shared = (argument->kind == Expr::Kind::kCall || !argument->deterministic) &&
+                          uses_[argument.get()] > 1;
       const bool apart = shared || (level >= kMostLevelsWritten && argument->depth > 1);
       *message.add_arguments() = apart ? WritePart(*argument) : Write(*argument, level + 1);
     }

@@ -7,10 +7,34 @@
 #include <string_view>
 #include <vector>
 
+#include "common/expr/context.h"
 #include "common/expr/expr.h"
 #include "common/expr/kernel.h"
 
 namespace weir {
+
+// A function from a call to its kernel. It takes the context too if it needs the session's zone.
+class KernelFactory {
+ public:
+  KernelFactory() = default;
+
+  template <typename Make>
+  KernelFactory(Make make) {  // NOLINT(google-explicit-constructor)
+    if constexpr (std::is_invocable_v<Make, const Expr&, const EvaluationContext&>) {
+      in_context_ = make;
+    } else {
+      plain_ = make;
+    }
+  }
+
+  expr::KernelPtr operator()(const Expr& call, const EvaluationContext& context) const {
+    return plain_ != nullptr ? plain_(call) : in_context_(call, context);
+  }
+
+ private:
+  expr::KernelPtr (*plain_)(const Expr&) = nullptr;
+  expr::KernelPtr (*in_context_)(const Expr&, const EvaluationContext&) = nullptr;
+};
 
 // One overload of a function or an operator, with all that Weir knows about it.
 struct Function {
@@ -24,9 +48,11 @@ struct Function {
   std::string_view description;
   TypeRule type;
   // Also called when planning, so it may throw about a constant argument.
-  expr::KernelPtr (*kernel)(const Expr& call) = nullptr;
+  KernelFactory kernel;
   // For a shorthand, in place of `type` and `kernel`: what it stands for, or null.
   std::function<ExprPtr(const Arguments&)> expand;
+  // False if equal arguments can give different results, as with RAND and NOW.
+  bool deterministic = true;
 };
 
 }  // namespace weir

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "common/base/time.h"
 #include "common/data/column.h"
 #include "common/expr/expr.h"
 
@@ -30,6 +31,8 @@ class Operands {
   virtual ColumnPtr Evaluate(size_t argument) = 0;
   // One value for each of `rows`, which ascend and are not empty. The others are not computed.
   virtual ColumnPtr Evaluate(size_t argument, std::span<const RowIndex> rows) = 0;
+  // The clock is read once for a batch, so all calls agree on a row's time.
+  virtual EventTime Now() = 0;
   // Throws an error that names the call and what `values` hold in `row`.
   [[noreturn]] virtual void Fail(Fault fault, std::span<const ColumnPtr> values, size_t row) = 0;
 

@@ -1,6 +1,7 @@
 #include "common/expr/program.h"
 
 #include <absl/cleanup/cleanup.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <deque>
@@ -20,7 +21,7 @@ using Rows = std::vector<RowIndex>;
 // selection has one row for each, so kernels loop over dense columns and know of no selection.
 using Selection = std::shared_ptr<const Rows>;
 
-// Equal parts of a program's expressions are one node.
+// Equal parts of a program's expressions are one node, if they are deterministic.
 struct Node {
   struct Result {
     Selection rows;
@@ -41,12 +42,15 @@ std::string IdentityOf(const Expr& expr, std::span<Node* const> arguments) {
                                 expr.function, expr.type.ToString(), arguments.size());
   key.append(reinterpret_cast<const char*>(arguments.data()), arguments.size_bytes());
   if (expr.value && !expr.value->IsNull(0)) AppendText(*expr.value, 0, key += '=');
+  if (expr.overload != nullptr && !expr.overload->deterministic)
+    key += fmt::to_string(fmt::ptr(&expr));
   return key;
 }
 
 class Compiler {
  public:
-  explicit Compiler(std::deque<Node>& nodes) : nodes_(nodes) {}
+  Compiler(std::deque<Node>& nodes, const EvaluationContext& context)
+      : nodes_(nodes), context_(context) {}
 
   Node* Use(const ExprPtr& expr) {
     Node* node = NodeOf(expr);
@@ -75,13 +79,14 @@ class Compiler {
   Node* Add(const ExprPtr& expr, std::vector<Node*> arguments) {
     for (Node* argument : arguments) ++argument->uses;
     Node& node = nodes_.emplace_back(Node{.expr = expr, .arguments = std::move(arguments)});
-    if (expr->kind == Expr::Kind::kCall) node.kernel = expr->overload->kernel(*expr);
+    if (expr->kind == Expr::Kind::kCall) node.kernel = expr->overload->kernel(*expr, context_);
     node.in_input = expr->kind == Expr::Kind::kColumn ||
                     (expr->kind == Expr::Kind::kField && node.arguments.front()->in_input);
     return &node;
   }
 
   std::deque<Node>& nodes_;
+  const EvaluationContext& context_;
   std::unordered_map<const Expr*, Node*> by_address_;
   std::unordered_map<std::string, Node*> by_identity_;
   std::unordered_set<const Expr*> in_filter_;
@@ -128,13 +133,18 @@ Rows TruePositions(const Column& condition, size_t rows) {
 // Computes nodes for one batch.
 class Evaluator {
  public:
-  Evaluator(const Schema& schema, const Batch& input) : schema_(schema), input_(input) {}
+  Evaluator(const Schema& schema, const Batch& input, const Clock& clock)
+      : schema_(schema), input_(input), clock_(clock) {}
 
   size_t SizeOf(const Selection& rows) const { return rows ? rows->size() : input_.size; }
 
   ColumnPtr Evaluate(Node& node, const Selection& rows) {
     if (node.expr->kind == Expr::Kind::kLiteral) return node.expr->value;
     if (node.uses == 1) return Compute(node, rows);
+    // Uses for overlapping rows must agree, so it is computed for all rows at once.
+    if (rows && node.results.empty() && !node.expr->deterministic && !node.expr->can_fail) {
+      Evaluate(node, nullptr);
+    }
     // Newest first, because the newest rows are the likeliest to be these very ones.
     for (auto result = node.results.rbegin(); result != node.results.rend(); ++result) {
       if (node.in_input && result->rows != rows) break;
@@ -170,6 +180,12 @@ class Evaluator {
       return evaluator_.Evaluate(node, Narrow(rows_, {some.begin(), some.end()}));
     }
 
+    EventTime Now() override {
+      std::optional<EventTime>& now = evaluator_.now_;
+      if (!now) now = std::chrono::floor<Duration>(evaluator_.clock_.WallTime());
+      return *now;
+    }
+
     [[noreturn]] void Fail(expr::Fault fault, std::span<const ColumnPtr> values,
                            size_t row) override {
       throw expr::FaultError(fault, *call_.expr, evaluator_.schema_, values, row);
@@ -195,6 +211,8 @@ class Evaluator {
 
   const Schema& schema_;
   const Batch& input_;
+  const Clock& clock_;
+  std::optional<EventTime> now_;
 };
 
 std::vector<ChangeKind> KindsOf(const Batch& input, const Selection& rows) {
@@ -209,9 +227,10 @@ std::vector<ChangeKind> KindsOf(const Batch& input, const Selection& rows) {
 
 class Program::Compiled {
  public:
-  Compiled(Schema input, std::span<const ExprPtr> columns, const ExprPtr& filter)
-      : input_(std::move(input)) {
-    Compiler compiler(nodes_);
+  Compiled(Schema input, std::span<const ExprPtr> columns, const ExprPtr& filter,
+           const EvaluationContext& context)
+      : input_(std::move(input)), clock_(context.clock()) {
+    Compiler compiler(nodes_, context);
     if (filter) {
       ExprPtr condition = filter;
       if (!expr::Boolean(condition)) {
@@ -230,7 +249,7 @@ class Program::Compiled {
     const absl::Cleanup forget = [this] {
       for (Node& node : nodes_) node.results.clear();
     };
-    Evaluator evaluator(input_, input);
+    Evaluator evaluator(input_, input, clock_);
     Selection rows;
     for (Node* condition : conditions_) {
       const size_t before = evaluator.SizeOf(rows);
@@ -248,14 +267,16 @@ class Program::Compiled {
 
  private:
   Schema input_;
+  const Clock& clock_;
   std::deque<Node> nodes_;
   std::vector<Node*> conditions_;
   std::vector<Node*> outputs_;
   Batch no_rows_;
 };
 
-Program::Program(const Schema& input, std::span<const ExprPtr> columns, const ExprPtr& filter)
-    : compiled_(std::make_unique<Compiled>(input, columns, filter)) {}
+Program::Program(const Schema& input, std::span<const ExprPtr> columns, const ExprPtr& filter,
+                 const EvaluationContext& context)
+    : compiled_(std::make_unique<Compiled>(input, columns, filter, context)) {}
 
 Program::Program(Program&&) noexcept = default;
 Program& Program::operator=(Program&&) noexcept = default;

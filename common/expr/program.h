@@ -4,6 +4,7 @@
 #include <span>
 
 #include "common/data/batch.h"
+#include "common/expr/context.h"
 #include "common/expr/expr.h"
 
 namespace weir {
@@ -12,7 +13,8 @@ namespace weir {
 class Program {
  public:
   // `filter` may be null.
-  Program(const Schema& input, std::span<const ExprPtr> columns, const ExprPtr& filter = nullptr);
+  Program(const Schema& input, std::span<const ExprPtr> columns, const ExprPtr& filter = nullptr,
+          const EvaluationContext& context = {});
   Program(Program&&) noexcept;
   Program& operator=(Program&&) noexcept;
   ~Program();

@@ -47,11 +47,12 @@ bool FitsLiteral(const Expr& expr, const Column& value) {
   return value.layout() != Layout::kRow;
 }
 
-ExprPtr FoldPart(const ExprPtr& expr) {
-  if (expr->reads_columns || expr->kind == Expr::Kind::kLiteral) return expr;
+ExprPtr FoldPart(const ExprPtr& expr, const EvaluationContext& context) {
+  if (expr->reads_columns || !expr->deterministic || expr->kind == Expr::Kind::kLiteral)
+    return expr;
   ColumnPtr value;
   try {
-    value = Program({}, {&expr, 1}).Run({.size = 1}).columns.front();
+    value = Program({}, {&expr, 1}, nullptr, context).Run({.size = 1}).columns.front();
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kInvalid) throw;
     return expr;
@@ -80,6 +81,10 @@ ExprPtr Substitute(const ExprPtr& expr, std::span<const ExprPtr> columns) {
       .Rewrite(expr);
 }
 
-ExprPtr FoldConstants(const ExprPtr& expr) { return Rewriter(FoldPart).Rewrite(expr); }
+ExprPtr FoldConstants(const ExprPtr& expr, const EvaluationContext& context) {
+  return Rewriter([&](const ExprPtr& part) { return FoldPart(part, context); }).Rewrite(expr);
+}
+
+ExprPtr FoldConstants(const ExprPtr& expr) { return FoldConstants(expr, {}); }
 
 }  // namespace weir

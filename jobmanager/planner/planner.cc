@@ -1,11 +1,10 @@
 #include "jobmanager/planner/planner.h"
 
-#include "common/base/setting_keys.h"
+#include "common/expr/context.h"
 #include "jobmanager/planner/physical/physical_plan.h"
 #include "jobmanager/planner/plan_validation.h"
 #include "jobmanager/planner/rules/rules.h"
 #include "jobmanager/planner/state_identity.h"
-#include "jobmanager/planner/time_zone.h"
 
 namespace weir::planner {
 
@@ -13,8 +12,7 @@ proto::Plan PlanJob(Job job, const Settings& settings) {
   job = ShareSubplans(job);
   job = NameState(job);
   job = PruneColumns(job);
-  CheckTimeZone(job, settings.Get(keys::kLocalTimeZone));
-  job = SimplifyCalcs(job);
+  job = SimplifyCalcs(job, EvaluationContext(TimeZone::Of(settings)));
   // Queries that were written differently may be equal by now.
   job = ShareSubplans(job);
   proto::Plan plan = MakePhysicalPlan(job, settings);

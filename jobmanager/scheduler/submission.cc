@@ -94,7 +94,8 @@ PreparedJob PrepareJob(proto::Plan plan, const Settings& cluster, FileSystem& fi
     if (!plan.nodes(node).has_scan() || match.kept.contains(node)) continue;
     proto::JobRecord::Splits& splits = *record.add_splits();
     splits.set_node(node);
-    for (std::string& split : PlanSplits(plan.nodes(node).scan(), graph.parallelisms[node])) {
+    for (std::string& split : PlanSplits(plan.nodes(node).scan(), graph.parallelisms[node],
+                                         EvaluationContext(TimeZone::Of(settings)))) {
       splits.add_items(std::move(split));
     }
   }

@@ -4,13 +4,13 @@
 
 #include "common/base/setting_keys.h"
 #include "common/base/text.h"
+#include "common/base/time_zone.h"
 #include "common/data/batch_codec.h"
 #include "common/data/type_proto.h"
 #include "jobmanager/planner/binder/query_binder.h"
 #include "jobmanager/planner/binder/tables.h"
 #include "jobmanager/planner/explain.h"
 #include "jobmanager/planner/planner.h"
-#include "jobmanager/planner/time_zone.h"
 #include "jobmanager/sql/parser.h"
 
 namespace weir {
@@ -69,6 +69,10 @@ class Session::Impl {
   Settings CurrentSettings() const {
     Settings settings = initial_;
     settings.Overlay(overrides_);
+    // `default` is the client's zone, not this machine's.
+    if (settings.Get(keys::kLocalTimeZone) == "default") {
+      settings.Set(keys::kLocalTimeZone.name, initial_.Get(keys::kLocalTimeZone));
+    }
     settings.ResolvePaths(working_directory_);
     return settings;
   }
@@ -143,7 +147,7 @@ class Session::Impl {
         sql::At(setting.key.span.Through(setting.value.span), [&] {
           std::optional<std::string> unknown = change.Set(setting.key.text, setting.value.text);
           change.ResolvePaths(working_directory_);
-          planner::IsUtc(change.Get(keys::kLocalTimeZone));  // Throws if there is no such zone.
+          TimeZone::Of(change);  // Throws if there is no such zone.
           return unknown;
         });
     overrides_.Overlay(change);

@@ -13,7 +13,8 @@ std::unique_ptr<Operator> MakeOperator(const proto::Plan& plan, const OperatorCo
   switch (node.operator_case()) {
     case proto::Node::kCalc:
       return MakeCalc(node.calc(),
-                      FromProto(plan.nodes(static_cast<int>(node.inputs(0).node())).output()));
+                      FromProto(plan.nodes(static_cast<int>(node.inputs(0).node())).output()),
+                      context);
     case proto::Node::kUnionAll:
       return MakeUnion();
     case proto::Node::kWindowAssign:

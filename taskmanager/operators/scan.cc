@@ -36,7 +36,7 @@ class Scan final : public SourceOperator {
  public:
   Scan(const proto::Scan& scan, const OperatorContext& context)
       : source_(MakeSource(FromProto(scan.table()))),
-        program_(scan),
+        program_(scan, EvaluationContext(TimeZone::Of(*context.settings), *context.clock)),
         state_(*context.state),
         clock_(*context.clock),
         batch_rows_(context.settings->Get(keys::kBatchRows)),

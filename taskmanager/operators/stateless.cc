@@ -75,11 +75,13 @@ class Collect final : public Operator {
 
 }  // namespace
 
-std::unique_ptr<Operator> MakeCalc(const proto::Calc& calc, const Schema& input) {
+std::unique_ptr<Operator> MakeCalc(const proto::Calc& calc, const Schema& input,
+                                   const OperatorContext& context) {
   std::vector<ExprPtr> columns;
   for (const proto::Expr& column : calc.columns()) columns.push_back(FromProto(column, input));
   const ExprPtr filter = calc.has_filter() ? FromProto(calc.filter(), input) : nullptr;
-  return std::make_unique<Calc>(Program(input, columns, filter));
+  return std::make_unique<Calc>(Program(
+      input, columns, filter, EvaluationContext(TimeZone::Of(*context.settings), *context.clock)));
 }
 
 std::unique_ptr<Operator> MakeUnion() { return std::make_unique<Union>(); }

@@ -1,4 +1,4 @@
-// CAST and TRY_CAST. TIMESTAMP_LTZ is converted in UTC, the only session zone.
+// CAST and TRY_CAST.
 
 #include <algorithm>
 #include <cmath>
@@ -10,6 +10,7 @@
 #include "common/data/value_text.h"
 #include "common/expr/coercion.h"
 #include "common/expr/function.h"
+#include "common/expr/functions/temporal.h"
 #include "common/expr/functions/utf8.h"
 #include "common/expr/vectorize.h"
 
@@ -18,7 +19,8 @@ namespace expr {
 namespace {
 
 // Null if there is no such cast.
-StrictKernelPtr CastKernel(const Type& from, const Type& to, bool null_on_fault);
+StrictKernelPtr CastKernel(const Type& from, const Type& to, bool null_on_fault,
+                           const EvaluationContext& context);
 
 class SameValuesKernel final : public StrictKernel {
  public:
@@ -149,11 +151,13 @@ class RowCastKernel final : public StrictKernel {
   std::vector<StrictKernelPtr> fields_;
 };
 
-StrictKernelPtr RowCast(const Type& from, const Type& to, bool null_on_fault) {
+StrictKernelPtr RowCast(const Type& from, const Type& to, bool null_on_fault,
+                        const EvaluationContext& context) {
   if (from.id() != to.id() || from.fields().size() != to.fields().size()) return nullptr;
   std::vector<StrictKernelPtr> fields;
   for (size_t i = 0; i < to.fields().size(); ++i) {
-    fields.push_back(CastKernel(from.fields()[i].type, to.fields()[i].type, null_on_fault));
+    fields.push_back(
+        CastKernel(from.fields()[i].type, to.fields()[i].type, null_on_fault, context));
     if (!fields.back()) return nullptr;
   }
   return std::make_unique<RowCastKernel>(std::move(fields));
@@ -232,24 +236,6 @@ StrictKernelPtr NumberToBoolean(const Type& from) {
   return Vectorize([](Int128 value) { return value != 0; });
 }
 
-// Rounds down to the target's precision, and changes the unit.
-StrictKernelPtr DatetimeCast(const Type& from, const Type& to) {
-  const auto nanos_per_tick = [](const Type& type) -> Int128 {
-    if (type.id() == TypeId::kDate) return kTicksPerDay<Int128>;
-    return type.layout() == Layout::kInt128 ? 1 : 1000;
-  };
-  const Int128 from_tick = nanos_per_tick(from);
-  const Int128 step = to.IsTimestamp() ? PowerOfTen(9 - to.precision()) : kTicksPerDay<Int128>;
-  const Int128 divisor = std::max<Int128>(step / from_tick, 1);
-  const Int128 factor = divisor * from_tick / nanos_per_tick(to);
-  if (from.layout() == Layout::kInt128) {
-    return Vectorize([=](Int128 time) { return FloorDivide(time, divisor) * factor; });
-  }
-  return Vectorize([divisor = static_cast<int64_t>(divisor), factor](int64_t time) {
-    return FloorDivide(time, divisor) * factor;
-  });
-}
-
 StrictKernelPtr ScalarCast(const Type& from, const Type& to) {
   if (to.layout() == Layout::kString) return StringCast(from, to);
   if (from.IsText()) return std::make_unique<FromTextKernel>(to);
@@ -258,28 +244,32 @@ StrictKernelPtr ScalarCast(const Type& from, const Type& to) {
   }
   if (from.id() == TypeId::kBoolean && to.IsNumeric()) return BooleanToNumber(to);
   if (from.IsNumeric() && to.id() == TypeId::kBoolean) return NumberToBoolean(from);
-  if (IsDatetime(from) && IsDatetime(to)) return DatetimeCast(from, to);
   return nullptr;
 }
 
-StrictKernelPtr CastKernel(const Type& from, const Type& to, bool null_on_fault) {
+StrictKernelPtr CastKernel(const Type& from, const Type& to, bool null_on_fault,
+                           const EvaluationContext& context) {
   StrictKernelPtr kernel;
   if (from.NotNull() == to.NotNull()) {
     kernel = std::make_unique<SameValuesKernel>();
   } else if (from.id() == TypeId::kNull) {
     kernel = std::make_unique<AllNullKernel>();
   } else if (to.id() == TypeId::kRow) {
-    kernel = RowCast(from, to, null_on_fault);
+    kernel = RowCast(from, to, null_on_fault, context);
   } else if (to.id() != TypeId::kNull) {
-    kernel = ScalarCast(from, to);
+    kernel = TemporalCast(from, to, context);
+    if (!kernel) kernel = ScalarCast(from, to);
+  }
+  if (kernel && to.IsText() && HoldsInstants(from)) {
+    kernel = OnWallClock(std::move(kernel), context.zone());
   }
   if (kernel && null_on_fault) kernel->GiveNullOnFault();
   return kernel;
 }
 
-KernelPtr KernelOfCall(const Expr& call) {
+KernelPtr KernelOfCall(const Expr& call, const EvaluationContext& context) {
   const Type& from = call.arguments.front()->type;
-  KernelPtr kernel = CastKernel(from, call.type, call.function == "TRY_CAST");
+  KernelPtr kernel = CastKernel(from, call.type, call.function == "TRY_CAST", context);
   if (kernel) return kernel;
   const bool from_epoch = from.IsNumeric() && call.type.IsTimestamp();
   throw Invalid("cannot cast {} to {}{}", NameOf(from), NameOf(call.type),

@@ -11,9 +11,6 @@
 namespace weir::expr {
 namespace {
 
-template <typename Ticks>
-constexpr Ticks kTicksPerMilli = kTicksPerSecond<Ticks> / 1000;
-
 // Any longer interval leaves the calendar. Clamping to it keeps the arithmetic from overflowing.
 int64_t ClampInterval(int64_t interval) {
   constexpr int64_t kLongest = (kLastDay - kFirstDay + 2) * kMillisPerDay;

@@ -180,7 +180,7 @@ class GroupBinder : public ExpressionBinder {
 
   // Null unless the aggregation puts out `expr` as a whole.
   ExprPtr OutputFor(const ExprPtr& expr, const sql::Span& span) const {
-    if (!expr->reads_columns) return expr;
+    if (!expr->reads_columns && expr->deterministic) return expr;
     for (size_t i = 0; i < grouping_.keys.size(); ++i) {
       if (*grouping_.keys[i] == *expr) return grouped_.keys[i];
     }

@@ -7,6 +7,7 @@
 
 #include "common/base/setting_keys.h"
 #include "common/base/text.h"
+#include "common/base/time_zone.h"
 #include "common/connectors/table_scan.h"
 #include "common/data/type_proto.h"
 #include "common/expr/expr_proto.h"
@@ -69,6 +70,8 @@ class PhysicalPlanner {
     plan_.set_format_version(kPlanFormatVersion);
     plan_.set_name(settings_.Find(keys::kPipelineName).value_or(DefaultName(job)));
     plan_.mutable_settings()->insert(settings_.given().begin(), settings_.given().end());
+    (*plan_.mutable_settings())[std::string(keys::kLocalTimeZone.name)] =
+        TimeZone::NameOf(settings_);
     return std::move(plan_);
   }
 

@@ -13,6 +13,6 @@ Job ShareSubplans(const Job& job);
 Job PruneColumns(const Job& job);
 
 // Folds constants, joins neighbouring Calcs, and removes those that do nothing.
-Job SimplifyCalcs(const Job& job);
+Job SimplifyCalcs(const Job& job, const EvaluationContext& context);
 
 }  // namespace weir::planner

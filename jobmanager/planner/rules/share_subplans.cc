@@ -22,6 +22,10 @@ class Key {
                           // A table has one Scan already, and each sink must take its rows.
                           [&](const auto&) { AddAddress(&node); }},
                node.op);
+    Operator op = node.op;
+    ForEachExpression(op, [&](const ExprPtr& expr) {
+      if (!expr->deterministic) AddAddress(&node);
+    });
   }
 
   const std::string& text() const { return text_; }

@@ -23,7 +23,8 @@ bool DoesNothing(const Calc& calc, const Node& input) {
   return true;
 }
 
-// Merging would compute such a column again for each use, and views on views multiply that.
+// Merging would write such a column out for each use, and views on views multiply that.
+// One that is not deterministic would even differ between its uses.
 bool UsesAComputedColumnTwice(Operator upper, const Calc& lower) {
   std::vector<int> uses(lower.columns.values.size());
   bool twice = false;
@@ -41,8 +42,12 @@ bool UsesAComputedColumnTwice(Operator upper, const Calc& lower) {
 // row that `first` removes.
 ExprPtr Both(const ExprPtr& first, const ExprPtr& second) {
   if (!first || !second) return first ? first : second;
-  std::vector<ExprPtr> terms = first->function == "AND" ? first->arguments : std::vector{first};
-  terms.push_back(second);
+  std::vector<ExprPtr> terms;
+  for (const ExprPtr& condition : {first, second}) {
+    const std::vector<ExprPtr> parts =
+        condition->function == "AND" ? condition->arguments : std::vector{condition};
+    terms.insert(terms.end(), parts.begin(), parts.end());
+  }
   return Call("AND", std::move(terms));
 }
 
@@ -63,7 +68,7 @@ std::optional<Operator> Merge(const Calc& upper, const Calc& lower) {
   return merged;
 }
 
-NodePtr Simplify(const Node& node, bool input_is_shared) {
+NodePtr Simplify(const Node& node, bool input_is_shared, const EvaluationContext& context) {
   Operator op = node.op;
   std::vector<NodePtr> inputs = node.inputs;
   if (node.As<Calc>() != nullptr && node.input().As<Calc>() != nullptr && !input_is_shared) {
@@ -72,7 +77,7 @@ NodePtr Simplify(const Node& node, bool input_is_shared) {
       inputs = node.input().inputs;
     }
   }
-  ForEachExpression(op, [](ExprPtr& expr) { expr = FoldConstants(expr); });
+  ForEachExpression(op, [&](ExprPtr& expr) { expr = FoldConstants(expr, context); });
   if (auto* calc = std::get_if<Calc>(&op)) {
     if (calc->filter && IsTrue(*calc->filter)) calc->filter = nullptr;
     if (DoesNothing(*calc, *inputs[0])) return inputs[0];
@@ -82,14 +87,15 @@ NodePtr Simplify(const Node& node, bool input_is_shared) {
 
 }  // namespace
 
-Job SimplifyCalcs(const Job& job) {
+Job SimplifyCalcs(const Job& job, const EvaluationContext& context) {
   std::unordered_map<const Node*, int> consumers;
   for (const NodePtr& node : NodesOf(job)) {
     for (const NodePtr& input : node->inputs) ++consumers[input.get()];
   }
   std::unordered_set<NodePtr> shared;
   return Rewrite(job, [&](const Node& original, const NodePtr& node) {
-    NodePtr simple = Simplify(*node, !node->inputs.empty() && shared.contains(node->inputs[0]));
+    NodePtr simple =
+        Simplify(*node, !node->inputs.empty() && shared.contains(node->inputs[0]), context);
     if (consumers[&original] > 1) shared.insert(simple);
     return simple;
   });
