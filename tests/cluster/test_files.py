@@ -106,5 +106,5 @@ def test_bad_row_is_named(machine):
         """,
         status=1,
     )
-    for part in ("bids.csv:3", "price", "cheap"):
+    for part in ("bids.csv", "line 3", "price", "cheap"):
         assert part in result.err
