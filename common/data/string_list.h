@@ -33,6 +33,11 @@ class StringList {
     ends_.push_back(start + text.size());
   }
 
+  void Reserve(size_t strings, size_t bytes) {
+    ends_.reserve(strings + 1);
+    if (bytes_.size() < bytes) bytes_.resize(bytes);
+  }
+
   void Clear() { ends_.resize(1); }
 
  private:

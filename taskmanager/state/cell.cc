@@ -1,7 +1,6 @@
 #include "taskmanager/state/cell.h"
 
 #include <algorithm>
-#include <cstring>
 
 namespace weir {
 namespace {
@@ -27,18 +26,6 @@ bool Cell::TryAssign(std::string_view value) {
   std::ranges::copy(value, bytes() + key_size_);
   value_size_ = static_cast<uint32_t>(value.size());
   return true;
-}
-
-uint64_t SortPrefix(std::string_view bytes) {
-  uint64_t word = 0;
-  if (bytes.size() >= sizeof word) {
-    std::memcpy(&word, bytes.data(), sizeof word);
-    return __builtin_bswap64(word);
-  }
-  for (size_t i = 0; i < bytes.size(); ++i) {
-    word |= uint64_t{static_cast<uint8_t>(bytes[i])} << (56 - 8 * i);
-  }
-  return word;
 }
 
 std::string PrefixEnd(std::string prefix) {

@@ -62,10 +62,6 @@ inline KeyGroup KeyGroupAtFront(std::string_view key) {
   return static_cast<uint8_t>(key[0]) << 8 | static_cast<uint8_t>(key[1]);
 }
 
-// The first eight bytes, as a number that sorts like them. It settles most comparisons without
-// following a pointer.
-uint64_t SortPrefix(std::string_view bytes);
-
 // The least key above all that begin with `prefix`, which must have a byte below 0xff.
 std::string PrefixEnd(std::string prefix);
 

@@ -3,10 +3,12 @@
 #include <absl/container/btree_set.h>
 
 #include "common/data/packing.h"
+#include "taskmanager/state/sort_prefix.h"
 
 namespace weir {
 namespace {
 
+constexpr size_t kCacheLineBytes = 64;
 constexpr size_t kMostPageEntries = 256;
 constexpr size_t kMostPageBytes = 16 << 10;
 
@@ -14,7 +16,7 @@ constexpr size_t kMostPageBytes = 16 << 10;
 constexpr size_t kSmallMapEntries = 64;
 
 struct Entry {
-  uint64_t prefix;  // Of the sub-key.
+  SortPrefix prefix;  // Of the sub-key.
   mutable Cell* cell;
 };
 
@@ -22,13 +24,13 @@ struct Entry {
 constexpr size_t kEntryBytes = sizeof(Entry) * 3 / 2;
 
 struct Probe {
-  uint64_t prefix;
+  SortPrefix prefix;
   std::string_view subkey;
   size_t subkey_offset;  // In the keys of the map's cells.
 
   int Compare(const Entry& entry) const {
-    if (prefix != entry.prefix) return prefix < entry.prefix ? -1 : 1;
-    return subkey.compare(entry.cell->key().substr(subkey_offset));
+    return prefix.Compare(entry.prefix,
+                          [&] { return subkey.compare(entry.cell->key().substr(subkey_offset)); });
   }
 };
 
@@ -36,8 +38,8 @@ struct EntryOrder {
   using is_transparent = void;
 
   bool operator()(const Entry& left, const Entry& right) const {
-    if (left.prefix != right.prefix) return left.prefix < right.prefix;
-    return left.cell->key() < right.cell->key();
+    return left.prefix.Compare(right.prefix,
+                               [&] { return left.cell->key().compare(right.cell->key()); }) < 0;
   }
   bool operator()(const Probe& probe, const Entry& entry) const { return probe.Compare(entry) < 0; }
   bool operator()(const Entry& entry, const Probe& probe) const { return probe.Compare(entry) > 0; }
@@ -75,8 +77,7 @@ MapTable::~MapTable() {
 bool MapTable::Contains(const StateKey& key) {
   const Map* map = Find(key);
   if (map == nullptr) return false;
-  if (!map->entries.empty() && !map->entries.begin()->cell->absent) return true;
-  return Cursor(*this, key, {}, 1).Valid();
+  return map->wholly_in_memory ? !map->entries.empty() : Cursor(*this, key, {}, 1).Valid();
 }
 
 std::optional<std::string_view> MapTable::Get(const StateKey& key, std::string_view subkey) {
@@ -226,6 +227,14 @@ void MapTable::Read(const StateKey& key, std::string_view from, Page& page) {
   auto entry = map->entries.lower_bound(map->ProbeFor(from));
   const auto end = map->entries.end();
 
+  // Cells lie all over the heap, so their cache misses are made to overlap.
+  size_t ahead = 0;
+  for (auto next = entry; next != end && ahead < page.most_entries(); ++next, ++ahead) {
+    __builtin_prefetch(next->cell);
+    __builtin_prefetch(reinterpret_cast<const char*>(next->cell) + kCacheLineBytes - 1);
+  }
+  if (ahead > 0) page.Expect(ahead, entry->cell->footprint());
+
   if (!map->wholly_in_memory) {
     const auto stored =
         space().store().Scan(StoreKey(CellKeyOf(*map, from)), PrefixEnd(StoreKey(map->prefix)));
@@ -246,6 +255,10 @@ void MapTable::Page::Reset(size_t most_entries) {
   parts_.Clear();
   most_entries_ = most_entries;
   overflowed_ = false;
+}
+
+void MapTable::Page::Expect(size_t entries, size_t bytes_each) {
+  parts_.Reserve(2 * entries, std::min(entries * bytes_each, kMostPageBytes));
 }
 
 bool MapTable::Page::Add(std::string_view subkey, std::string_view value) {

@@ -58,10 +58,12 @@ class MapTable final : public Table {
 class MapTable::Page {
  public:
   void Reset(size_t most_entries);
+  void Expect(size_t entries, size_t bytes_each);
   // Returns false, and adds nothing, if the page is full.
   bool Add(std::string_view subkey, std::string_view value);
 
   size_t size() const { return parts_.size() / 2; }
+  size_t most_entries() const { return most_entries_; }
   bool overflowed() const { return overflowed_; }
   std::string_view subkey(size_t i) const { return parts_[2 * i]; }
   std::string_view value(size_t i) const { return parts_[2 * i + 1]; }

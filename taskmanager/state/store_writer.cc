@@ -2,17 +2,19 @@
 
 #include <algorithm>
 
+#include "taskmanager/state/sort_prefix.h"
+
 namespace weir {
 namespace {
 
 struct SortEntry {
-  uint64_t prefix;
+  SortPrefix prefix;
   const Cell* cell;
 
   // Of a key's write and its deletions, the write comes first: it was the last to happen.
   bool operator<(const SortEntry& other) const {
-    if (prefix != other.prefix) return prefix < other.prefix;
-    const int order = cell->key().compare(other.cell->key());
+    const int order =
+        prefix.Compare(other.prefix, [&] { return cell->key().compare(other.cell->key()); });
     return order != 0 ? order < 0 : cell->absent < other.cell->absent;
   }
 };

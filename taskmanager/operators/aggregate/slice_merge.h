@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "taskmanager/state/map_table.h"
+#include "taskmanager/state/sort_prefix.h"
 
 namespace weir {
 
@@ -46,10 +47,10 @@ class SliceMerge {
       return {SortPrefix(cursor.subkey()), cursor.subkey(), &cursor};
     }
     bool operator<(const Head& other) const {
-      return prefix != other.prefix ? prefix < other.prefix : subkey < other.subkey;
+      return prefix.Compare(other.prefix, [&] { return subkey.compare(other.subkey); }) < 0;
     }
 
-    uint64_t prefix;
+    SortPrefix prefix;
     std::string_view subkey;
     MapTable::Cursor* cursor;
   };
