@@ -62,7 +62,7 @@ class CsvPrinter final : public Printer {
   void AppendValue(const Type& type, const Column& column, size_t row, std::string& out) {
     if (column.IsNull(row)) return;
     value_.clear();
-    if (type.id() == TypeId::kRow) {
+    if (type.IsNested()) {
       AppendJsonValue(type, column, row, value_);
     } else {
       AppendScalar(type, column, row, {}, value_);

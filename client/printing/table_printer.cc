@@ -113,7 +113,7 @@ class TablePrinter final : public Printer {
   std::string_view TextOf(const Type& type, const Column& column, size_t row) {
     if (column.IsNull(row)) return "<NULL>";
     value_.clear();
-    if (type.id() == TypeId::kRow) {
+    if (type.IsNested()) {
       AppendText(column, row, value_);
     } else {
       AppendScalar(type, column, row, {}, value_);

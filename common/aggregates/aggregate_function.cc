@@ -7,12 +7,11 @@
 #include "common/base/text.h"
 
 namespace weir {
-namespace {
 
-const std::vector<AggregateFunction>& AllFunctions() {
+std::span<const AggregateFunction> AllAggregateFunctions() {
   static const auto functions = [] {
     std::vector<AggregateFunction> all;
-    for (const auto family : {Totals(), Extremes()}) {
+    for (const auto family : {Totals(), Extremes(), Spreads(), Sequences(), Bags()}) {
       all.insert(all.end(), family.begin(), family.end());
     }
     return all;
@@ -20,21 +19,20 @@ const std::vector<AggregateFunction>& AllFunctions() {
   return functions;
 }
 
-}  // namespace
-
 std::vector<std::string> AggregateFunctionNames() {
   std::vector<std::string> names;
-  for (const AggregateFunction& function : AllFunctions()) names.emplace_back(function.name);
+  for (const AggregateFunction& function : AllAggregateFunctions())
+    names.emplace_back(function.name);
   return names;
 }
 
 bool IsAggregateFunction(std::string_view name) {
-  return std::ranges::count(AllFunctions(), name, &AggregateFunction::name) > 0;
+  return std::ranges::count(AllAggregateFunctions(), name, &AggregateFunction::name) > 0;
 }
 
 const AggregateFunction& FindAggregateFunction(std::string_view name) {
-  const auto found = std::ranges::find(AllFunctions(), name, &AggregateFunction::name);
-  if (found == AllFunctions().end()) {
+  const auto found = std::ranges::find(AllAggregateFunctions(), name, &AggregateFunction::name);
+  if (found == AllAggregateFunctions().end()) {
     throw Invalid("no aggregate function {}{}", Quoted(name),
                   DidYouMean(name, AggregateFunctionNames()));
   }
@@ -53,6 +51,19 @@ Type AggregateResultType(std::string_view name, std::span<const Type> arguments)
 const Type& OnlyArgument(std::span<const Type> arguments) {
   if (arguments.size() != 1) throw Invalid("takes one argument, not {}", arguments.size());
   return arguments.front();
+}
+
+const Type& OnlyNumber(std::span<const Type> arguments) {
+  const Type& type = OnlyArgument(arguments);
+  if (type.IsNumeric()) return type;
+  throw Invalid("takes a number, not {}; CAST the argument", type.WithNullable(true).ToString());
+}
+
+std::span<const Field> WrappedArguments(std::span<const Type> arguments, size_t count) {
+  const Type& row = OnlyArgument(arguments);
+  if (row.id() != TypeId::kRow) throw Invalid("takes its arguments in a ROW");
+  if (row.fields().size() == count) return row.fields();
+  throw Invalid("takes {} argument(s), not {}", count, row.fields().size());
 }
 
 }  // namespace weir

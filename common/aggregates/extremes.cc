@@ -84,20 +84,21 @@ Type ExtremeType(std::span<const Type> arguments) {
 }
 
 template <bool kGreatest>
-std::unique_ptr<Accumulators> MakeExtreme(std::span<const Type> /*arguments*/, const Type& result,
-                                          bool /*retracts*/) {
-  return VisitLayout(result.layout(), [&]<typename T>(std::type_identity<T>) {
-    return Vectorize(result, Extreme<T>{kGreatest});
+std::unique_ptr<Accumulators> MakeExtreme(const AggregateSetup& setup) {
+  return VisitLayout(setup.result.layout(), [&]<typename T>(std::type_identity<T>) {
+    return Vectorize(setup.result, Extreme<T>{kGreatest});
   });
 }
 
 constexpr std::array kFunctions = {
     AggregateFunction{.name = "MIN",
+                      .usage = "MIN(value)",
                       .description = "The least value.",
                       .depends = AggregateFunction::Depends::kOnLeastValue,
                       .result_type = ExtremeType,
                       .make = MakeExtreme<false>},
     AggregateFunction{.name = "MAX",
+                      .usage = "MAX(value)",
                       .description = "The greatest value.",
                       .depends = AggregateFunction::Depends::kOnGreatestValue,
                       .result_type = ExtremeType,

@@ -186,18 +186,15 @@ struct SumOrMean {
 
 template <bool kMean>
 Type SumOrMeanType(std::span<const Type> arguments) {
-  const Type& type = OnlyArgument(arguments);
-  if (!type.IsNumeric()) {
-    throw Invalid("takes a number, not {}; CAST the argument", type.WithNullable(true).ToString());
-  }
+  const Type& type = OnlyNumber(arguments);
   if (type.id() != TypeId::kDecimal) return type;
   const int scale = kMean ? std::max(type.scale(), kLeastAverageScale) : type.scale();
   return Type::Decimal(Type::kMaxDecimalDigits, scale).WithNullable(type.nullable());
 }
 
 template <bool kMean>
-std::unique_ptr<Accumulators> MakeSumOrMean(std::span<const Type> arguments, const Type& result,
-                                            bool retracts) {
+std::unique_ptr<Accumulators> MakeSumOrMean(const AggregateSetup& setup) {
+  const auto& [arguments, result, retracts, distinct] = setup;
   const int scale = arguments[0].scale();
   switch (arguments[0].layout()) {
     case Layout::kInt64:
@@ -213,15 +210,17 @@ std::unique_ptr<Accumulators> MakeSumOrMean(std::span<const Type> arguments, con
 constexpr std::array kFunctions = {
     AggregateFunction{
         .name = "COUNT",
+        .usage = "COUNT(*), COUNT(value, ...)",
         .description = "The number of rows in which no argument is NULL.",
         .result_type = [](std::span<const Type>) { return Type(TypeId::kBigInt).NotNull(); },
-        .make = [](std::span<const Type>, const Type& result,
-                   bool) { return Vectorize(result, Count()); }},
+        .make = [](const AggregateSetup& setup) { return Vectorize(setup.result, Count()); }},
     AggregateFunction{.name = "SUM",
+                      .usage = "SUM(number)",
                       .description = "The sum of the numbers.",
                       .result_type = SumOrMeanType<false>,
                       .make = MakeSumOrMean<false>},
     AggregateFunction{.name = "AVG",
+                      .usage = "AVG(number)",
                       .description = "The mean of the numbers; that of integers is truncated.",
                       .result_type = SumOrMeanType<true>,
                       .make = MakeSumOrMean<true>},

@@ -29,7 +29,8 @@ Texts NamesOf(const Columns& columns, const Schema& schema) {
 Texts NestedNames(std::span<const Field> fields) {
   Texts names;
   for (const Field& field : fields) {
-    const Texts inner = NestedNames(field.type.fields());
+    const Texts inner =
+        field.type.id() == TypeId::kRow ? NestedNames(field.type.fields()) : Texts();
     names.push_back(field.name + (inner.empty() ? "" : "(" + absl::StrJoin(inner, ", ") + ")"));
   }
   return names;

@@ -10,8 +10,8 @@ inline constexpr size_t kMaxScriptBytes = size_t{2} << 20;
 // UNION ALL. Everything that walks a tree may recurse this deep.
 inline constexpr int kMaxNesting = 256;
 
-// Of ROW types. Each level is two levels of a plan's message, and Protocol Buffers prints only 64
-// as JSON.
+// Of ROW, ARRAY and MAP types. Each level is two levels of a plan's message, and Protocol Buffers
+// prints only 64 as JSON.
 inline constexpr int kMaxTypeNesting = 12;
 
 // Of a table or a query, and the fields of a ROW with those nested in it.

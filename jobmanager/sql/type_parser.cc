@@ -46,10 +46,14 @@ Type ParseChar(Tokens& tokens) {
 }
 
 Type ParseVarbinary(Tokens& tokens) {
-  if (ParseParameter(tokens, Type::kMaxLength) != Type::kMaxLength) {
-    throw NotImplemented("VARBINARY with a length");
-  }
-  return Type::Bytes();
+  return Type::Varbinary(ParseParameter(tokens, Type::kMaxLength));
+}
+
+Type ParseTime(Tokens& tokens) {
+  const int precision = ParseParameter(tokens, 0);
+  tokens.Refuse({"WITH LOCAL TIME ZONE"}, "TIME WITH LOCAL TIME ZONE");
+  tokens.Accept("WITHOUT TIME ZONE");
+  return Type::Time(precision);
 }
 
 Type ParseTimestamp(Tokens& tokens) {
@@ -78,9 +82,11 @@ const std::map<std::string, Type (*)(Tokens&)>& ScalarTypes() {
       {"CHARACTER", ParseChar},
       {"VARCHAR", ParseVarchar},
       {"STRING", [](Tokens&) { return Type::String(); }},
+      {"BINARY", [](Tokens& tokens) { return Type::Binary(ParseParameter(tokens, 1)); }},
       {"VARBINARY", ParseVarbinary},
       {"BYTES", [](Tokens&) { return Type::Bytes(); }},
       {"DATE", Plain<TypeId::kDate>},
+      {"TIME", ParseTime},
       {"TIMESTAMP", ParseTimestamp},
       {"TIMESTAMP_LTZ",
        [](Tokens& tokens) { return Type::TimestampLtz(ParseParameter(tokens, 6)); }},
@@ -100,11 +106,19 @@ Type ParseScalarType(Tokens& tokens) {
                   DidYouMean(word.text, names));
 }
 
+void CheckNesting(int depth, const Span& span) {
+  if (depth <= kMaxTypeNesting) return;
+  throw InvalidAt(span, "types are nested more than {} levels deep", kMaxTypeNesting);
+}
+
+int DepthOf(const Type& type) {
+  int depth = 0;
+  for (const Field& field : type.fields()) depth = std::max(depth, DepthOf(field.type) + 1);
+  return depth;
+}
+
 Type ParseRow(Tokens& tokens, int depth) {
-  const Span start = tokens.Take().span;
-  if (depth == kMaxTypeNesting) {
-    throw InvalidAt(start, "ROW types are nested more than {} levels deep", kMaxTypeNesting);
-  }
+  CheckNesting(depth + 1, tokens.Take().span);
   const bool round = tokens.Accept("(");
   if (!round) tokens.Expect("<");
   std::vector<Field> fields;
@@ -123,20 +137,42 @@ Type ParseRow(Tokens& tokens, int depth) {
   return Type::Row(std::move(fields));
 }
 
-void RefuseTypes(Tokens& tokens, Tokens::Phrases names) {
-  if (tokens.SeesAny(names)) {
-    throw NotImplementedAt(tokens.Peek().span, "the type {}", tokens.Peek().text);
+// ARRAY<t>, MULTISET<t> or MAP<k, v>.
+Type ParseCollection(Tokens& tokens, int depth) {
+  const Token word = tokens.Take();
+  CheckNesting(depth + 1, word.span);
+  tokens.Expect("<");
+  Type type = ParseNestedType(tokens, depth + 1);
+  if (word.Is("MAP")) {
+    tokens.Expect(",");
+    type = Type::Map(type, ParseNestedType(tokens, depth + 1));
+  } else {
+    type = word.Is("ARRAY") ? Type::Array(type) : Type::Multiset(type);
   }
+  tokens.Expect(">");
+  return type;
+}
+
+Type ParseNullability(Tokens& tokens, const Type& type) {
+  if (tokens.Accept("NOT NULL")) return type.NotNull();
+  tokens.Accept("NULL");
+  return type;
 }
 
 Type ParseNestedType(Tokens& tokens, int depth) {
-  RefuseTypes(tokens,
-              {"ARRAY", "MAP", "MULTISET", "TIME", "BINARY", "RAW", "VARIANT", "STRUCTURED"});
-  const Type type = tokens.Sees("ROW") ? ParseRow(tokens, depth) : ParseScalarType(tokens);
-  const bool not_null = tokens.Accept("NOT NULL");
-  if (!not_null) tokens.Accept("NULL");
-  RefuseTypes(tokens, {"ARRAY", "MULTISET"});
-  return type.WithNullable(!not_null);
+  if (tokens.SeesAny({"RAW", "VARIANT", "STRUCTURED"})) {
+    throw NotImplementedAt(tokens.Peek().span, "the type {}", tokens.Peek().text);
+  }
+  Type type = tokens.Sees("ROW")                             ? ParseRow(tokens, depth)
+              : tokens.SeesAny({"ARRAY", "MAP", "MULTISET"}) ? ParseCollection(tokens, depth)
+                                                             : ParseScalarType(tokens);
+  type = ParseNullability(tokens, type);
+  while (tokens.SeesAny({"ARRAY", "MULTISET"})) {
+    const Token word = tokens.Take();
+    type = ParseNullability(tokens, word.Is("ARRAY") ? Type::Array(type) : Type::Multiset(type));
+    CheckNesting(depth + DepthOf(type), word.span);
+  }
+  return type;
 }
 
 }  // namespace

@@ -22,10 +22,10 @@ TaskOutputs::TaskOutputs(std::vector<OutputEdge> edges, uint32_t subtask, uint32
       stop_(std::move(stop)),
       turns_(edges_.size(), subtask) {}
 
-std::vector<size_t> TaskOutputs::EdgesOf(uint32_t node) const {
+std::vector<size_t> TaskOutputs::EdgesOf(uint32_t node, bool late_rows) const {
   std::vector<size_t> found;
   for (size_t edge = 0; edge < edges_.size(); ++edge) {
-    if (edges_[edge].node == node) found.push_back(edge);
+    if (edges_[edge].node == node && edges_[edge].late_rows == late_rows) found.push_back(edge);
   }
   return found;
 }

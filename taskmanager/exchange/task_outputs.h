@@ -13,7 +13,8 @@ namespace weir {
 
 // From one node of a task to the subtasks of one node of another vertex.
 struct OutputEdge {
-  uint32_t node = 0;  // The producing one.
+  uint32_t node = 0;       // The producing one.
+  bool late_rows = false;  // Which of its outputs.
   // Rows go to the owner of these columns' key group. Without them, whole batches go round-robin.
   std::optional<std::vector<uint32_t>> keys;
   std::vector<ChannelWriter*> channels;  // In the order of the subtasks.
@@ -26,7 +27,7 @@ class TaskOutputs {
               std::stop_token stop);
 
   // The indexes of the edges that leave `node`.
-  std::vector<size_t> EdgesOf(uint32_t node) const;
+  std::vector<size_t> EdgesOf(uint32_t node, bool late_rows = false) const;
 
   // Blocks while a channel is out of credit, and throws kCancelled on `stop`.
   void Emit(size_t edge, const Batch& batch);

@@ -31,6 +31,12 @@ std::unique_ptr<Operator> MakeOperator(const proto::Plan& plan, const OperatorCo
     case proto::Node::kCollect:
       return MakeCollect(context);
     case proto::Node::kScan:
+    case proto::Node::kSpreadDistinct:
+    case proto::Node::kSessionAggregate:
+    case proto::Node::kWindowRank:
+    case proto::Node::kWindowJoin:
+    case proto::Node::kExpand:
+      throw NotImplemented("the operator '{}'", node.name());
     case proto::Node::OPERATOR_NOT_SET:
       break;
   }

@@ -7,6 +7,7 @@
 #include <string>
 #include <variant>
 
+#include "common/base/error.h"
 #include "common/base/settings.h"
 #include "common/base/time.h"
 #include "common/data/batch.h"
@@ -23,6 +24,8 @@ class Output {
   // Runs the rest of the chain. Blocks while a consumer is out of credit, and throws kCancelled if
   // the task is cancelled. An empty batch is ignored.
   virtual void Emit(const Batch& batch) = 0;
+  // Likewise, for the second output of a node that keeps its late rows. Use it through LateRows.
+  virtual void EmitLate(const Batch& /*lines*/) { throw Invalid("nothing takes the late rows"); }
 };
 
 // What a subtask of an operator is given. It outlives the operator.
@@ -51,6 +54,10 @@ class Operator {
   virtual void OnBatch(size_t input, const Batch& batch, Output& out) = 0;
   // The minimum over all inputs has risen. The task passes it on afterwards.
   virtual void OnWatermark(EventTime /*watermark*/, Output& /*out*/) {}
+  // When, by Clock::WallTime, it wants OnWakeUp. The task asks between all other calls.
+  virtual EventTime WakeUpTime() const { return kEndOfTime; }
+  // That time has come. Not called after the end of input, nor while the job stops.
+  virtual void OnWakeUp(Output& /*out*/) {}
   // The task is about to wait for input: do not hold rows back only to fill a batch.
   virtual void OnInputDry(Output& /*out*/) {}
   // Consumers are about to stop waiting for this subtask's watermark: emit all that it holds back.

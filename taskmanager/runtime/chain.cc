@@ -11,6 +11,11 @@
 namespace weir {
 namespace {
 
+// A sleep does not notice if the wall clock is set meanwhile.
+constexpr Duration kLongestSleep = std::chrono::minutes(1);
+
+EventTime WallNow() { return std::chrono::floor<Duration>(SystemClock().WallTime()); }
+
 const proto::OperatorRestore& RestoreOf(const proto::Deploy& deploy, uint32_t node,
                                         uint32_t subtask) {
   for (const proto::Deploy::Restore& restore : deploy.restores()) {
@@ -33,7 +38,8 @@ class Chain::Step final : public SourceOutput {
       : context(std::move(operator_context)),
         chain_(chain),
         counters_(chain.metrics_.nodes.at(context.node)),
-        edges_(chain.outputs_.EdgesOf(context.node)) {}
+        edges_(chain.outputs_.EdgesOf(context.node)),
+        late_edges_(chain.outputs_.EdgesOf(context.node, /*late_rows=*/true)) {}
 
   void Accept(size_t input, const Batch& batch) {
     counters_.rows_in += batch.size;
@@ -49,6 +55,11 @@ class Chain::Step final : public SourceOutput {
     for (const auto& [step, input] : consumers) step->Accept(input, batch);
   }
 
+  void EmitLate(const Batch& lines) override {
+    for (const size_t edge : late_edges_) chain_.outputs_.Emit(edge, lines);
+    for (const auto& [step, input] : late_consumers) step->Accept(input, lines);
+  }
+
   void EmitWatermark(EventTime watermark) override {
     if (watermark > chain_.progress_->watermark) chain_.OnProgress({.watermark = watermark});
   }
@@ -61,6 +72,7 @@ class Chain::Step final : public SourceOutput {
   const OperatorContext context;
   std::unique_ptr<Operator> op;
   std::vector<Consumer> consumers;
+  std::vector<Consumer> late_consumers;
 
  private:
   bool IsSource() const { return op.get() == chain_.source_; }
@@ -68,6 +80,7 @@ class Chain::Step final : public SourceOutput {
   Chain& chain_;
   TaskMetrics::Counters& counters_;
   const std::vector<size_t> edges_;
+  const std::vector<size_t> late_edges_;
 };
 
 Chain::Chain(const Environment& environment, const proto::TaskId& task, TaskState& state,
@@ -123,7 +136,8 @@ void Chain::Connect(Step& step, const proto::Node& node) {
     const auto producer = std::ranges::find_if(
         steps_, [&](const auto& earlier) { return earlier->context.node == from.node(); });
     WEIR_CHECK(producer != steps_.end());
-    (*producer)->consumers.push_back({&step, input++});
+    (from.late_rows() ? (*producer)->late_consumers : (*producer)->consumers)
+        .push_back({&step, input++});
   }
 }
 
@@ -157,6 +171,20 @@ void Chain::OnProgress(Progress progress) {
   }
   outputs_.Broadcast(progress);
   if (!before) outputs_.Flush();  // Consumers read nothing until they have it.
+}
+
+void Chain::WakeOperators() {
+  for (const auto& step : steps_) {
+    const EventTime time = step->op->WakeUpTime();
+    if (time != kEndOfTime && time <= WallNow()) step->op->OnWakeUp(*step);
+  }
+}
+
+Instant Chain::NextWakeUp() const {
+  EventTime next = kEndOfTime;
+  for (const auto& step : steps_) next = std::min(next, step->op->WakeUpTime());
+  if (next == kEndOfTime) return Instant::max();
+  return SystemClock().Now() + std::clamp(next - WallNow(), Duration::zero(), kLongestSleep);
 }
 
 void Chain::OnInputDry() {

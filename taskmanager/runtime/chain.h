@@ -36,6 +36,9 @@ class Chain {
 
   void OnBatch(size_t input, const Batch& batch);
   void OnProgress(Progress progress);
+  // Wakes the operators whose time has come.
+  void WakeOperators();
+  Instant NextWakeUp() const;
   void OnInputDry();
   void OnBarrier(const proto::Barrier& barrier);
   void OnCheckpointComplete(CheckpointId id);

@@ -46,9 +46,10 @@ class Task::Loop {
     while (!environment_.stop.stop_requested()) {
       Follow(task_.TakeOrders());
       const std::optional<Instant> idle_until = chain_.has_source() ? PollSource() : ReadInput();
+      if (TakesWakeUps()) chain_.WakeOperators();
       if (idle_until) {
         chain_.OnInputDry();
-        task_.inbox_.Wait(environment_.stop, *idle_until);
+        task_.inbox_.Wait(environment_.stop, std::min(*idle_until, NextWakeUp()));
       } else {
         outputs_.FlushIfDue();
       }
@@ -57,6 +58,9 @@ class Task::Loop {
 
  private:
   uint32_t key_groups() const { return environment_.deploy.max_parallelism(); }
+
+  bool TakesWakeUps() const { return !paused_ && !chain_.ended(); }
+  Instant NextWakeUp() const { return TakesWakeUps() ? chain_.NextWakeUp() : kUntilWoken; }
 
   // These two take one turn, and say until when there is nothing to do.
   std::optional<Instant> PollSource() {
@@ -83,10 +87,6 @@ class Task::Loop {
 
   void Trigger(const proto::Barrier& barrier) {
     if (barrier.kind() == proto::DRAIN && !chain_.ended()) Handle(EndOfData{});
-    if (barrier.kind() == proto::STOP && (!paused_ || pending_stop_)) {
-      paused_ = true;
-      pending_stop_ = barrier.checkpoint_id();
-    }
     Handle(barrier);
   }
 
@@ -119,6 +119,10 @@ class Task::Loop {
   }
 
   void Handle(const proto::Barrier& barrier) {
+    if (barrier.kind() == proto::STOP && (!paused_ || pending_stop_)) {
+      paused_ = true;
+      pending_stop_ = barrier.checkpoint_id();
+    }
     chain_.OnBarrier(barrier);
     proto::WorkerMessage message;
     proto::CheckpointTaken& taken = *message.mutable_checkpoint_taken();
@@ -143,7 +147,7 @@ class Task::Loop {
   InputGate gate_;
   Chain chain_;
 
-  bool paused_;
+  bool paused_;                           // Then neither a source nor the clock makes rows.
   std::optional<uint64_t> pending_stop_;  // The barrier that paused it, while that may yet abort.
 };
 

@@ -22,7 +22,7 @@ std::optional<std::vector<uint32_t>> RoutingKeys(const proto::Input& input,
   if (input.distribution() == proto::Input::HASH) {
     return std::vector<uint32_t>(input.keys().begin(), input.keys().end());
   }
-  if (!producer.updates()) return std::nullopt;
+  if (!producer.updates() || input.late_rows()) return std::nullopt;
   // A retraction must follow the row that it retracts, so all columns choose the way.
   std::vector<uint32_t> columns(producer.output_size());
   std::iota(columns.begin(), columns.end(), 0);
@@ -74,14 +74,16 @@ void TaskGroup::Connect(uint32_t from_vertex, uint32_t to_vertex, uint32_t input
   const uint32_t node = graph.vertices(to_vertex).nodes(0);
   const proto::Input& edge = graph.plan().nodes(node).inputs(input);
   const proto::Node& source = graph.plan().nodes(edge.node());
-  const auto schema = std::make_shared<const Schema>(FromProto(source.output()));
+  const auto schema = std::make_shared<const Schema>(
+      edge.late_rows() ? Schema{{"line", Type::String()}} : FromProto(source.output()));
   const uint32_t producers = graph.vertices(from_vertex).parallelism();
   const uint32_t consumers = graph.vertices(to_vertex).parallelism();
   const bool pairwise = edge.distribution() == proto::Input::FORWARD && producers == consumers;
   const uint64_t window = CreditWindow(pairwise ? 1 : producers);
 
   for (uint32_t producer = 0; producer < producers; ++producer) {
-    OutputEdge output{.node = edge.node(), .keys = RoutingKeys(edge, source)};
+    OutputEdge output{
+        .node = edge.node(), .late_rows = edge.late_rows(), .keys = RoutingKeys(edge, source)};
     for (uint32_t consumer = 0; consumer < consumers; ++consumer) {
       if (pairwise && consumer != producer) continue;
       const ChannelId id{node, input, producer, consumer};

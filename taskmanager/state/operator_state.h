@@ -51,6 +51,7 @@ class OperatorState {
   std::span<const std::string> parts() const { return parts_; }
   std::span<const std::string> stored_parts() const { return stored_parts_; }
 
+  KeyGroupRange owned() const { return owned_; }
   StateKey KeyOf(std::string_view bytes) const { return StateKey::Routed(bytes, key_groups_); }
 
   // The highest watermark that a key group has seen, in this or any earlier run.

@@ -54,7 +54,7 @@ class TableSpace {
   }
   void Refund(size_t bytes) { bytes_ -= bytes; }
   // A cell's part of a change log and of a sorted run is counted with it.
-  static size_t CostOf(const Cell& cell) { return cell.footprint() + 3 * sizeof(Cell*); }
+  static size_t CostOf(const Cell& cell) { return cell.footprint() + 4 * sizeof(Cell*); }
 
  private:
   void NoteStoredRuns();

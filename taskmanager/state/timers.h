@@ -29,6 +29,8 @@ class Timers {
 
   // Removes and returns the earliest timer, if it is at or before `now`.
   std::optional<Timer> PopDue(EventTime now);
+  // kEndOfTime if there is none.
+  EventTime Earliest() const { return order_.empty() ? kEndOfTime : order_.begin()->first; }
 
  private:
   void FindEarliest(KeyGroup group, std::string_view from);

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "common/data/column.h"
+#include "common/data/json_text.h"
 #include "common/formats/value_writer.h"
 
 namespace weir {
@@ -16,9 +17,6 @@ struct JsonStyle {
   ValueStyle values;
   bool omit_null_fields = false;
 };
-
-// Appends `text` in quotes, escaped.
-void AppendJsonString(std::string_view text, std::string& out);
 
 // `type` is the plan's type for the column, and gives the names of a ROW's fields.
 void AppendJsonValue(const Type& type, const Column& column, size_t row, std::string& out,

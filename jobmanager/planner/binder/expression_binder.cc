@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "common/aggregates/aggregate_function.h"
+#include "common/base/text.h"
+#include "common/expr/function.h"
 #include "jobmanager/planner/binder/windows.h"
 #include "jobmanager/sql/limits.h"
 
@@ -12,14 +14,25 @@ namespace {
 using Kind = sql::Expression::Kind;
 
 // A ROW of ROWs can double with every view, so the walk ends as soon as a limit is passed.
-void CheckRowType(const Type& type, int depth, size_t& fields, const sql::Span& span) {
-  if (type.id() != TypeId::kRow) return;
+void CheckNestedType(const Type& type, int depth, size_t& fields, const sql::Span& span) {
+  if (!type.IsNested()) return;
   if (depth == sql::kMaxTypeNesting) {
-    throw InvalidAt(span, "ROW types are nested more than {} levels deep", sql::kMaxTypeNesting);
+    throw InvalidAt(span, "types are nested more than {} levels deep", sql::kMaxTypeNesting);
   }
   fields += type.fields().size();
   CheckColumnCount(fields, span);
-  for (const Field& field : type.fields()) CheckRowType(field.type, depth + 1, fields, span);
+  for (const Field& field : type.fields()) CheckNestedType(field.type, depth + 1, fields, span);
+}
+
+// Comes before the arguments are bound, since the name is the first mistake in CONT(*).
+void CheckScalarFunction(const std::string& name) {
+  try {
+    expr::Registry::Get().OverloadsOf(name);
+  } catch (const Error& error) {
+    const std::string aggregate = DidYouMean(name, AggregateFunctionNames());
+    if (error.code() != ErrorCode::kInvalid || aggregate.empty()) throw;
+    throw Invalid("unknown function {}{}", Quoted(name), aggregate);
+  }
 }
 
 }  // namespace
@@ -27,7 +40,7 @@ void CheckRowType(const Type& type, int depth, size_t& fields, const sql::Span& 
 ExprPtr ExpressionBinder::Bind(const sql::Expression& expression) {
   ExprPtr bound = sql::At(expression.span, [&] { return BindUnplaced(expression); });
   size_t fields = 0;
-  CheckRowType(bound->type, 0, fields, expression.span);
+  CheckNestedType(bound->type, 0, fields, expression.span);
   builder_.CountTerms(1 + fields, expression.span);
   return bound;
 }
@@ -94,6 +107,7 @@ ExprPtr ExpressionBinder::BindCall(const sql::Expression& call) {
     throw Invalid("{} belongs in FROM, as in TABLE({}(TABLE t, DESCRIPTOR(ts), ...)){}", call.text,
                   call.text, call.text == "CUMULATE" ? "" : ", or in GROUP BY");
   }
+  CheckScalarFunction(call.text);
   std::vector<ExprPtr> arguments;
   for (const sql::ExpressionPtr& operand : call.operands) arguments.push_back(Bind(*operand));
   ExprPtr bound = Call(call.text, std::move(arguments));

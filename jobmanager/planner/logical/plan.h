@@ -72,6 +72,7 @@ struct Aggregate {
   // If the input came with its windows, the key that holds their start. `windowing` then gives only
   // their end.
   std::optional<uint32_t> start_key;
+  std::optional<proto::Firing> firing;
 };
 
 struct Insert {
@@ -97,6 +98,8 @@ struct TimeTraits {
   bool is_attribute = false;                // Whether watermarks speak of this column.
   std::shared_ptr<const Cause> why_not;     // For a timestamp that is no time attribute.
   std::optional<WindowColumn> window_part;  // Of the window that each row belongs to.
+  // Of an attribute or a window part. Watermarks do not speak of a PROCESSING attribute.
+  proto::TimeBase base = proto::WALL_CLOCK;
 };
 
 struct StateName {

@@ -41,7 +41,7 @@ void Derive(const Scan& scan, Node& node) {
 }
 
 void Derive(const Calc& calc, Node& node) {
-  const std::string why_not = "it is computed, without a WATERMARK of its own,";
+  const std::string why_not = "it comes from an expression";
   for (size_t i = 0; i < calc.columns.values.size(); ++i) {
     const Expr& value = *calc.columns.values[i];
     AddPlain(node, {calc.columns.names[i], value.type}, why_not);
@@ -52,8 +52,8 @@ void Derive(const Calc& calc, Node& node) {
 void Derive(const Union& /*op*/, Node& node) {
   node.schema = node.input().schema;
   node.time = node.input().time;
-  const auto mixed =
-      std::make_shared<Cause>(Cause{"it is not one in every input of the UNION ALL", node.span});
+  const auto mixed = std::make_shared<Cause>(
+      Cause{"some inputs have none in this column of the UNION ALL", node.span});
   for (const NodePtr& input : node.inputs) {
     for (size_t i = 0; i < node.schema.size(); ++i) {
       Type& type = node.schema[i].type;

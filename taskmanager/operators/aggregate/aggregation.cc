@@ -12,7 +12,7 @@ Aggregation::Feed FeedOf(const AggregateFunction& function, bool distinct, bool 
   using Feed = Aggregation::Feed;
   if (function.depends == Depends::kOnAllRows)
     return distinct ? Feed::kDistinctValues : Feed::kRows;
-  if (!input_updates) return Feed::kRows;
+  if (!input_updates || function.depends == Depends::kOnOrder) return Feed::kRows;
   return function.depends == Depends::kOnLeastValue ? Feed::kLeastValue : Feed::kGreatestValue;
 }
 
@@ -27,6 +27,7 @@ Aggregation::Aggregation(const proto::Aggregation& plan)
   for (const proto::AggregateCall& planned : plan.calls()) {
     Call call{.function = &FindAggregateFunction(planned.function()),
               .arguments = {planned.arguments().begin(), planned.arguments().end()},
+              .distinct = planned.distinct(),
               .text = planned.text()};
     for (const uint32_t column : call.arguments) call.argument_types.push_back(input[column].type);
     call.feed = FeedOf(*call.function, planned.distinct(), input_updates);

@@ -32,6 +32,7 @@ struct Aggregation {
     const AggregateFunction* function = nullptr;
     std::vector<uint32_t> arguments;
     std::vector<Type> argument_types;
+    bool distinct = false;
     Feed feed = Feed::kRows;
     std::string text;
   };

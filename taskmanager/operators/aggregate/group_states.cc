@@ -25,8 +25,8 @@ GroupStates::GroupStates(const Aggregation& aggregation)
     : aggregation_(aggregation), values_(aggregation.calls.size()) {
   for (const Aggregation::Call& call : aggregation.calls) {
     const Type result = call.function->result_type(call.argument_types);
-    accumulators_.push_back(
-        call.function->make(call.argument_types, result, aggregation.input_updates));
+    accumulators_.push_back(call.function->make(
+        {call.argument_types, result, aggregation.input_updates, call.distinct}));
   }
 }
 
