@@ -2,6 +2,7 @@ weir_library(base base CONTROL_PLANE LINKS fmt::fmt absl::strings absl::time Pkg
 weir_library(storage storage CONTROL_PLANE LINKS weir_base PkgConfig::xxhash)
 weir_library(data data LINKS weir_base weir_proto absl::flat_hash_map absl::time FastFloat::fast_float PkgConfig::xxhash)
 weir_library(expr expr RECURSE LINKS weir_data absl::flat_hash_map Boost::headers)
+target_link_libraries(weir_expr PRIVATE PkgConfig::crypto PkgConfig::pcre2 PkgConfig::re2)
 weir_library(aggregates aggregates LINKS weir_data absl::flat_hash_map Boost::headers)
 weir_library(windows windows LINKS weir_data)
 weir_library(formats formats RECURSE LINKS weir_data simdjson::simdjson)

@@ -39,6 +39,11 @@ std::string Advice(Fault fault, const Expr& call) {
       return "division by zero; divide by NULLIF(divisor, 0) for NULL";
     case Fault::kMalformed:
       return fmt::format("not a valid {}; use TRY_CAST for NULL", NameOf(call.type));
+    case Fault::kTooLong:
+      return fmt::format("the result would be longer than {} MiB", kMaxResultBytes >> 20);
+    case Fault::kTooCostly:
+      return "the regular expression backtracks too much; without lookaround, backreferences and "
+             "possessive quantifiers it never does";
     default:
       return fmt::format("expected {}", call.overload->usage);
   }

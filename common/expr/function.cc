@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/base/text.h"
+#include "common/expr/coercion.h"
 #include "common/expr/functions/families.h"
 
 namespace weir::expr {
@@ -33,6 +34,21 @@ constexpr const char* kMissingFunctions =
     "TO_TIMESTAMP TRANSLATE TRIM TRUNCATE TRY_PARSE_JSON TYPEOF UNHEX UNIX_TIMESTAMP UPPER "
     "URL_DECODE URL_ENCODE UUID VARIANCE VAR_POP VAR_SAMP WEEK YEAR ";
 
+struct Family {
+  std::string_view title;
+  void (*add)(Registry& registry);
+};
+
+constexpr Family kFamilies[] = {
+    {"Arithmetic", AddArithmetic},
+    {"Arithmetic", AddDecimalArithmetic},
+    {"Dates and times", AddTemporal},
+    {"Comparison", AddComparisons},
+    {"Logic", AddLogic},
+    {"Rows and collections", AddRows},
+    {"Strings", AddStrings},
+};
+
 bool TakeAs(bool accepted, const Type& type_of_null, ExprPtr& argument) {
   if (argument->type.id() != TypeId::kNull) return accepted;
   argument = NullLiteral(type_of_null);
@@ -44,16 +60,19 @@ bool TakeAs(bool accepted, const Type& type_of_null, ExprPtr& argument) {
 const Registry& Registry::Get() {
   static const Registry kRegistry = [] {
     Registry registry;
-    for (const auto add : {AddArithmetic, AddDecimalArithmetic, AddTemporal, AddComparisons,
-                           AddLogic, AddRows, AddStrings}) {
-      add(registry);
+    for (const Family& family : kFamilies) {
+      registry.family_ = family.title;
+      family.add(registry);
     }
     return registry;
   }();
   return kRegistry;
 }
 
-void Registry::Add(Function function) { overloads_[function.name].push_back(std::move(function)); }
+void Registry::Add(Function function) {
+  function.family = family_;
+  overloads_[function.name].push_back(std::move(function));
+}
 
 std::span<const Function> Registry::OverloadsOf(std::string_view name) const {
   if (const auto found = overloads_.find(name); found != overloads_.end()) return found->second;
@@ -81,6 +100,33 @@ bool Numeric(ExprPtr& argument) {
 }
 
 bool Text(ExprPtr& argument) { return TakeAs(argument->type.IsText(), Type::String(), argument); }
+
+bool Bytes(ExprPtr& argument) { return TakeAs(argument->type.IsBinary(), Type::Bytes(), argument); }
+
+bool TextOrBytes(ExprPtr& argument) { return Text(argument) || Bytes(argument); }
+
+bool AsDouble(ExprPtr& argument) {
+  if (!Numeric(argument)) return false;
+  argument = Coerce(argument, Type(TypeId::kDouble));
+  return true;
+}
+
+bool AsText(ExprPtr& argument) {
+  if (argument->type.IsNested()) return false;
+  if (!Text(argument)) argument = Coerce(argument, Type::String());
+  return true;
+}
+
+Function::TypeRule Variadic(std::vector<Parameter> parameters, Parameter repeated, Type result) {
+  return [parameters = std::move(parameters), repeated,
+          result = std::move(result)](Arguments& arguments) -> std::optional<Type> {
+    if (arguments.size() < parameters.size()) return std::nullopt;
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      if (!(i < parameters.size() ? parameters[i] : repeated)(arguments[i])) return std::nullopt;
+    }
+    return result;
+  };
+}
 
 Function::TypeRule Signature(std::vector<Parameter> parameters, Type result, size_t optional) {
   return [parameters = std::move(parameters), result = std::move(result),

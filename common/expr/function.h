@@ -19,11 +19,18 @@ class KernelFactory {
   KernelFactory() = default;
 
   template <typename Make>
-  KernelFactory(Make make) {  // NOLINT(google-explicit-constructor)
-    if constexpr (std::is_invocable_v<Make, const Expr&, const EvaluationContext&>) {
+  KernelFactory([[maybe_unused]] Make make) {  // NOLINT(google-explicit-constructor)
+    constexpr bool kTakesContext = std::is_invocable_v<Make, const Expr&, const EvaluationContext&>;
+    if constexpr (std::is_pointer_v<Make> && kTakesContext) {
       in_context_ = make;
-    } else {
+    } else if constexpr (std::is_pointer_v<Make>) {
       plain_ = make;
+    } else if constexpr (kTakesContext) {
+      in_context_ = [](const Expr& call, const EvaluationContext& context) -> expr::KernelPtr {
+        return Make()(call, context);
+      };
+    } else {
+      plain_ = [](const Expr& call) -> expr::KernelPtr { return Make()(call); };
     }
   }
 
@@ -44,8 +51,8 @@ struct Function {
   using TypeRule = std::function<std::optional<Type>(Arguments&)>;
 
   std::string_view name;
-  std::string_view usage;  // Shown when no overload applies.
-  std::string_view description;
+  std::string_view usage;        // Shown when no overload applies.
+  std::string_view description;  // If empty, the overload is left out of the reference.
   TypeRule type;
   // Also called when planning, so it may throw about a constant argument.
   KernelFactory kernel;
@@ -53,6 +60,7 @@ struct Function {
   std::function<ExprPtr(const Arguments&)> expand;
   // False if equal arguments can give different results, as with RAND and NOW.
   bool deterministic = true;
+  std::string_view family;  // Its heading in the reference, which the registry fills in.
 };
 
 }  // namespace weir
@@ -72,8 +80,12 @@ class Registry {
   // Throws if there is none.
   std::span<const Function> OverloadsOf(std::string_view name) const;
 
+  bool Has(std::string_view name) const { return overloads_.contains(name); }
+  const std::map<std::string_view, std::vector<Function>>& all() const { return overloads_; }
+
  private:
   std::map<std::string_view, std::vector<Function>> overloads_;
+  std::string_view family_;  // The one that is being added.
 };
 
 // Requires arguments and a type that the overload's rule could have given.
@@ -87,9 +99,16 @@ bool Boolean(ExprPtr& argument);
 bool Integer(ExprPtr& argument);
 bool Numeric(ExprPtr& argument);
 bool Text(ExprPtr& argument);
+bool Bytes(ExprPtr& argument);
+bool TextOrBytes(ExprPtr& argument);
+bool AsDouble(ExprPtr& argument);  // Any number, which it casts.
+bool AsText(ExprPtr& argument);    // Any value that is not nested, which it casts.
 
 // The rule of a function with one result type, whose last `optional` arguments may be left out.
 Function::TypeRule Signature(std::vector<Parameter> parameters, Type result, size_t optional = 0);
+
+// Likewise, where any number of `repeated` arguments follow the others.
+Function::TypeRule Variadic(std::vector<Parameter> parameters, Parameter repeated, Type result);
 
 // The value of a literal other than NULL, or else null.
 template <typename T>

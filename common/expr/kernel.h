@@ -14,7 +14,19 @@
 namespace weir::expr {
 
 // Why a row has no value.
-enum class Fault : uint8_t { kNone, kNull, kOverflow, kDivisionByZero, kMalformed, kBadArgument };
+enum class Fault : uint8_t {
+  kNone,
+  kNull,
+  kOverflow,
+  kDivisionByZero,
+  kMalformed,
+  kBadArgument,  // The message gives the function's usage.
+  kTooLong,      // The result would exceed kMaxResultBytes.
+  kTooCostly,    // A regular expression backtracked too much.
+};
+
+// The longest string that a function may build.
+inline constexpr size_t kMaxResultBytes = 64 << 20;
 
 // ANDed with a row's index, gives its index in `column`.
 inline size_t IndexMask(const Column& column) { return column.size() == 1 ? 0 : ~size_t{0}; }

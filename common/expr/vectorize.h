@@ -15,6 +15,11 @@ struct Checked {
   Fault fault = Fault::kNone;
 };
 
+// A result that lies within a string argument, or is static, and so need not be copied.
+struct Slice {
+  std::string_view text;
+};
+
 inline Fault OverflowIf(bool condition) { return condition ? Fault::kOverflow : Fault::kNone; }
 
 namespace internal {
@@ -57,7 +62,29 @@ class Reader<Int128> {
   size_t mask_;
 };
 
+template <typename T>
+class Reader<std::optional<T>> {
+ public:
+  Reader() = default;
+  explicit Reader(const Column& column) : values_(column) {}
+  std::optional<T> operator[](size_t row) const {
+    return values_ ? std::optional<T>((*values_)[row]) : std::nullopt;
+  }
+
+ private:
+  std::optional<Reader<T>> values_;
+};
+
+template <typename T>
+Reader<T> ReaderOf(std::span<const ColumnPtr> arguments, size_t index) {
+  if constexpr (std::is_default_constructible_v<Reader<T>>) {
+    if (index >= arguments.size()) return {};
+  }
+  return Reader<T>(*arguments[index]);
+}
+
 struct PlainResult {
+  static constexpr bool kBorrows = false;
   static constexpr bool kCanFail = false;
   static constexpr bool kGivesNull = false;
 };
@@ -84,6 +111,14 @@ class Writer<std::string_view> : public PlainResult {
  private:
   Column& column_;
   Writer<StringRef> strings_;
+};
+
+template <>
+class Writer<Slice> : public Writer<StringRef> {
+ public:
+  static constexpr bool kBorrows = true;
+  using Writer<StringRef>::Writer;
+  Fault Set(size_t row, Slice value) { return Writer<StringRef>::Set(row, StringRef(value.text)); }
 };
 
 template <>
@@ -136,8 +171,11 @@ class VectorizedKernel final : public LoopKernel {
 
   bool Fill(std::span<const ColumnPtr> arguments, Column& result,
             std::span<Fault> faults) override {
+    if constexpr (Output::kBorrows) {
+      for (const ColumnPtr& argument : arguments) result.RetainBuffersOf(*argument);
+    }
     return [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
-      return Loop(Output(result), faults, Reader<Arguments>(*arguments[kIndex])...);
+      return Loop(Output(result), faults, ReaderOf<Arguments>(arguments, kIndex)...);
     }(std::index_sequence_for<Arguments...>());
   }
 
@@ -163,13 +201,18 @@ template <typename Logic, typename Result, typename... Arguments>
 VectorizedKernel<Logic, Result, std::decay_t<Arguments>...> KernelOf(Result (Logic::*)(Arguments...)
                                                                          const);
 
+template <auto kFunction, typename Result, typename... Arguments>
+auto AsLambda(Result (*)(Arguments...)) {
+  return [](Arguments... arguments) { return kFunction(arguments...); };
+}
+
 }  // namespace internal
 
 // Makes a kernel of a lambda that computes one row.
 //  - It takes bool, int64_t, double, std::string_view or const StringRef&, after each argument's
-//    layout; or Int128, for either integer layout.
+//    layout; or Int128, for either integer layout. In std::optional, an argument may be left out.
 //  - It returns one of these, but a string as std::string_view, which is copied before the next
-//    row. Wrapped in std::optional it may be NULL, and in Checked it may fail.
+//    row, or as a Slice. Wrapped in std::optional it may be NULL, and in Checked it may fail.
 //  - It is also called with zero in place of NULL, and must not crash on that.
 // `can_fail` is false where the call's types or constants rule out every fault.
 template <typename Logic>
@@ -178,6 +221,16 @@ StrictKernelPtr Vectorize(Logic logic, bool can_fail = true) {
   // std::make_unique would instantiate a smart pointer for every lambda.
   StrictKernel* kernel = new Vectorized(std::move(logic), can_fail);
   return StrictKernelPtr(kernel);
+}
+
+// The kernel factory of a function, or of a lambda without captures, that computes one row.
+template <auto kLogic>
+KernelPtr Each(const Expr&) {
+  if constexpr (std::is_pointer_v<decltype(kLogic)>) {
+    return Vectorize(internal::AsLambda<kLogic>(kLogic));
+  } else {
+    return Vectorize(kLogic);
+  }
 }
 
 }  // namespace weir::expr
