@@ -19,7 +19,7 @@ Type CommonNumericType(const Type& left, const Type& right) {
   return Type::Decimal(whole + scale, scale);
 }
 
-std::optional<Type> CommonRowType(const Type& left, const Type& right) {
+std::optional<Type> CommonNestedType(const Type& left, const Type& right) {
   if (left.fields().size() != right.fields().size()) return std::nullopt;
   std::vector<Field> fields;
   for (size_t i = 0; i < left.fields().size(); ++i) {
@@ -27,7 +27,7 @@ std::optional<Type> CommonRowType(const Type& left, const Type& right) {
     if (!type) return std::nullopt;
     fields.push_back({left.fields()[i].name, *type});
   }
-  return Type::Row(std::move(fields));
+  return expr::WithFields(left, std::move(fields));
 }
 
 std::optional<Type> CommonTypeOfValues(const Type& left, const Type& right) {
@@ -36,11 +36,12 @@ std::optional<Type> CommonTypeOfValues(const Type& left, const Type& right) {
   if (left.IsNumeric() && right.IsNumeric()) return CommonNumericType(left, right);
   const int precision = std::max(left.precision(), right.precision());
   if (left.IsText() && right.IsText()) return Type::Varchar(std::max(precision, 1));
+  if (left.IsBinary() && right.IsBinary()) return Type::Varbinary(std::max(precision, 1));
   if (expr::IsDatetime(left) && expr::IsDatetime(right)) {
     return expr::WithPrecision(left.IsTimestamp() ? left : right, precision);
   }
   if (left.id() != right.id()) return std::nullopt;
-  if (left.id() == TypeId::kRow) return CommonRowType(left, right);
+  if (left.IsNested()) return CommonNestedType(left, right);
   return left.precision() == precision ? left : right;
 }
 
@@ -62,6 +63,7 @@ bool IsAssignable(const Type& from, const Type& to) {
     return from.id() <= to.id() || (from.id() == TypeId::kDecimal && to.IsFloating());
   }
   if (from.IsText()) return to.id() == TypeId::kVarchar || to.id() == from.id();
+  if (from.IsBinary()) return to.id() == TypeId::kVarbinary || to.id() == from.id();
   if (from.IsTimestamp() && to.IsTimestamp()) return true;
   if (from.id() == TypeId::kTimestamp && to.id() == TypeId::kDate) return true;
   return from.id() == to.id() && AllFields(from, to, IsAssignable);
@@ -83,11 +85,24 @@ Type WithPrecision(const Type& type, int precision) {
                                             : Type::Timestamp(precision);
 }
 
+Type WithFields(const Type& type, std::vector<Field> fields) {
+  switch (type.id()) {
+    case TypeId::kArray:
+      return Type::Array(fields[0].type);
+    case TypeId::kMultiset:
+      return Type::Multiset(fields[0].type);
+    case TypeId::kMap:
+      return Type::Map(fields[0].type, fields[1].type);
+    default:
+      return Type::Row(std::move(fields));
+  }
+}
+
 bool HasSameValues(const Type& left, const Type& right) {
-  if (left.IsText() && right.IsText()) return true;
+  if ((left.IsText() && right.IsText()) || (left.IsBinary() && right.IsBinary())) return true;
   if (left.id() != right.id()) return false;
-  if (left.id() == TypeId::kRow) return AllFields(left, right, HasSameValues);
-  return left.id() == TypeId::kVarbinary || left.NotNull() == right.NotNull();
+  if (left.IsNested()) return AllFields(left, right, HasSameValues);
+  return left.NotNull() == right.NotNull();
 }
 
 ExprPtr Coerce(const ExprPtr& operand, const Type& type) {

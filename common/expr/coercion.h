@@ -29,6 +29,9 @@ Type AsDecimal(const Type& type);
 // TIMESTAMP or TIMESTAMP_LTZ, whichever `type` is.
 Type WithPrecision(const Type& type, int precision);
 
+// A nested type of the same kind as `type`, made of `fields`.
+Type WithFields(const Type& type, std::vector<Field> fields);
+
 // Whether the types differ only in nullability, field names and the lengths of strings, so that a
 // column of one serves as the other.
 bool HasSameValues(const Type& left, const Type& right);

@@ -1,5 +1,7 @@
 // CAST and TRY_CAST.
 
+#include "common/expr/functions/cast.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -10,17 +12,13 @@
 #include "common/data/value_text.h"
 #include "common/expr/coercion.h"
 #include "common/expr/function.h"
-#include "common/expr/functions/temporal.h"
+#include "common/expr/functions/time/temporal.h"
 #include "common/expr/functions/utf8.h"
 #include "common/expr/vectorize.h"
 
 namespace weir {
 namespace expr {
 namespace {
-
-// Null if there is no such cast.
-StrictKernelPtr CastKernel(const Type& from, const Type& to, bool null_on_fault,
-                           const EvaluationContext& context);
 
 class SameValuesKernel final : public StrictKernel {
  public:
@@ -38,10 +36,14 @@ class AllNullKernel final : public StrictKernel {
   }
 };
 
-// Cuts text to the type's length, and pads a CHAR.
+bool IsPadded(const Type& type) {
+  return type.id() == TypeId::kChar || type.id() == TypeId::kBinary;
+}
+
+// Cuts text or bytes to the type's length, and pads a CHAR with blanks and a BINARY with zeros.
 void FitLength(const Type& type, std::string& text) {
   const auto length = static_cast<size_t>(type.precision());
-  if (type.id() != TypeId::kChar && text.size() <= length) return;
+  if (!IsPadded(type) && text.size() <= length) return;
   if (!type.IsText()) return text.resize(length);
   size_t end = 0;
   size_t count = 0;
@@ -114,58 +116,9 @@ class FromTextKernel final : public LoopKernel {
   std::string date_;
 };
 
-class RowCastKernel final : public StrictKernel {
- public:
-  explicit RowCastKernel(std::vector<StrictKernelPtr> fields)
-      : StrictKernel({.can_fail = std::ranges::any_of(fields, &Kernel::CanFail)}),
-        fields_(std::move(fields)) {}
-
-  ColumnPtr Apply(const Type& result, std::span<const ColumnPtr> arguments,
-                  Failure& failure) override {
-    const Column& from = *arguments.front();
-    std::vector<ColumnPtr> fields;
-    for (size_t i = 0; i < fields_.size(); ++i) {
-      fields.push_back(
-          fields_[i]->Apply(result.fields()[i].type, from.fields().subspan(i, 1), failure));
-      if (!fields.back()) return nullptr;
-    }
-    const auto row = Column::MakeRow(result, from.size(), std::move(fields));
-    if (!from.nulls().empty()) std::ranges::copy(from.nulls(), row->MutableNulls().begin());
-    return traits().gives_null ? WithoutFailedRows(from, row) : row;
-  }
-
- private:
-  // A field that has become NULL has failed, and takes its whole row with it.
-  static ColumnPtr WithoutFailedRows(const Column& from, const ColumnPtr& cast) {
-    const size_t null_row = from.size();
-    std::vector<RowIndex> rows(from.size());
-    for (size_t row = 0; row < rows.size(); ++row) {
-      rows[row] = row;
-      for (size_t i = 0; i < from.fields().size(); ++i) {
-        if (cast->fields()[i]->IsNull(row) && !from.fields()[i]->IsNull(row)) rows[row] = null_row;
-      }
-    }
-    return Take(*Concatenate(std::array{cast, Column::MakeNulls(cast->type(), 1)}), rows);
-  }
-
-  std::vector<StrictKernelPtr> fields_;
-};
-
-StrictKernelPtr RowCast(const Type& from, const Type& to, bool null_on_fault,
-                        const EvaluationContext& context) {
-  if (from.id() != to.id() || from.fields().size() != to.fields().size()) return nullptr;
-  std::vector<StrictKernelPtr> fields;
-  for (size_t i = 0; i < to.fields().size(); ++i) {
-    fields.push_back(
-        CastKernel(from.fields()[i].type, to.fields()[i].type, null_on_fault, context));
-    if (!fields.back()) return nullptr;
-  }
-  return std::make_unique<RowCastKernel>(std::move(fields));
-}
-
 StrictKernelPtr StringCast(const Type& from, const Type& to) {
   if (from.layout() != Layout::kString && !to.IsText()) return nullptr;
-  if (HasSameValues(from, to) && to.id() != TypeId::kChar && from.precision() <= to.precision()) {
+  if (HasSameValues(from, to) && !IsPadded(to) && from.precision() <= to.precision()) {
     return std::make_unique<SameValuesKernel>();
   }
   return std::make_unique<ToStringKernel>();
@@ -247,26 +200,6 @@ StrictKernelPtr ScalarCast(const Type& from, const Type& to) {
   return nullptr;
 }
 
-StrictKernelPtr CastKernel(const Type& from, const Type& to, bool null_on_fault,
-                           const EvaluationContext& context) {
-  StrictKernelPtr kernel;
-  if (from.NotNull() == to.NotNull()) {
-    kernel = std::make_unique<SameValuesKernel>();
-  } else if (from.id() == TypeId::kNull) {
-    kernel = std::make_unique<AllNullKernel>();
-  } else if (to.id() == TypeId::kRow) {
-    kernel = RowCast(from, to, null_on_fault, context);
-  } else if (to.id() != TypeId::kNull) {
-    kernel = TemporalCast(from, to, context);
-    if (!kernel) kernel = ScalarCast(from, to);
-  }
-  if (kernel && to.IsText() && HoldsInstants(from)) {
-    kernel = OnWallClock(std::move(kernel), context.zone());
-  }
-  if (kernel && null_on_fault) kernel->GiveNullOnFault();
-  return kernel;
-}
-
 KernelPtr KernelOfCall(const Expr& call, const EvaluationContext& context) {
   const Type& from = call.arguments.front()->type;
   KernelPtr kernel = CastKernel(from, call.type, call.function == "TRY_CAST", context);
@@ -278,7 +211,7 @@ KernelPtr KernelOfCall(const Expr& call, const EvaluationContext& context) {
 
 // A cast keeps NULLs, so a field that may hold one stays nullable.
 Type WithNullableFieldsOf(const Type& from, const Type& to) {
-  if (to.id() != TypeId::kRow || from.fields().size() != to.fields().size()) return to;
+  if (!to.IsNested() || from.fields().size() != to.fields().size()) return to;
   std::vector<Field> fields(to.fields().begin(), to.fields().end());
   for (size_t i = 0; i < fields.size(); ++i) {
     const Type& source = from.fields()[i].type;
@@ -286,7 +219,7 @@ Type WithNullableFieldsOf(const Type& from, const Type& to) {
     target =
         WithNullableFieldsOf(source, target).WithNullable(source.nullable() || target.nullable());
   }
-  return Type::Row(std::move(fields));
+  return WithFields(to, std::move(fields));
 }
 
 ExprPtr MakeCast(const Function& function, ExprPtr operand, const Type& type) {
@@ -297,6 +230,27 @@ ExprPtr MakeCast(const Function& function, ExprPtr operand, const Type& type) {
 }
 
 }  // namespace
+
+StrictKernelPtr CastKernel(const Type& from, const Type& to, bool null_on_fault,
+                           const EvaluationContext& context) {
+  StrictKernelPtr kernel;
+  if (from.NotNull() == to.NotNull()) {
+    kernel = std::make_unique<SameValuesKernel>();
+  } else if (from.id() == TypeId::kNull) {
+    kernel = std::make_unique<AllNullKernel>();
+  } else if (to.IsNested()) {
+    kernel = NestedCast(from, to, null_on_fault, context);
+  } else if (to.id() != TypeId::kNull) {
+    kernel = TemporalCast(from, to, context);
+    if (!kernel) kernel = ScalarCast(from, to);
+  }
+  if (kernel && to.IsText() && HoldsInstants(from)) {
+    kernel = OnWallClock(std::move(kernel), context.zone());
+  }
+  if (kernel && null_on_fault) kernel->GiveNullOnFault();
+  return kernel;
+}
+
 }  // namespace expr
 
 // These take a type, which a call by name cannot pass, so they are not in the registry.

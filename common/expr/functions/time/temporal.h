@@ -7,6 +7,8 @@
 // What the functions on dates, times and timestamps share.
 namespace weir::expr {
 
+void AddClock(Registry& registry);
+
 // Between DATE, TIME and the timestamps, and from text to TIMESTAMP_LTZ. Null for any other cast.
 StrictKernelPtr TemporalCast(const Type& from, const Type& to, const EvaluationContext& context);
 

@@ -6,6 +6,7 @@
 #include "common/data/time_text.h"
 #include "common/expr/coercion.h"
 #include "common/expr/functions/families.h"
+#include "common/expr/functions/time/temporal.h"
 #include "common/expr/vectorize.h"
 
 namespace weir::expr {
@@ -134,6 +135,7 @@ KernelPtr FromTextKernel(const Expr& call) {
 }  // namespace
 
 void AddTemporal(Registry& registry) {
+  AddClock(registry);
   registry.Add({"+", "datetime + interval", "A later time. A DATE moves by whole days.",
                 ShiftEitherWayRule, ShiftKernel});
   registry.Add({"-", "datetime - interval", "An earlier time. A DATE moves by whole days.",

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "common/data/time_text.h"
-#include "common/expr/functions/temporal.h"
+#include "common/expr/functions/time/temporal.h"
 #include "common/expr/vectorize.h"
 
 namespace weir::expr {
