@@ -124,6 +124,9 @@ void DeclareJob(Declarations& d) {
         {.default_value = "AUTO",
          .choices = {"AUTO", "TWO_PHASE", "ONE_PHASE"},
          .description = "`ONE_PHASE` turns off the local aggregation before a shuffle."});
+  d.Add(kSplitDistinct,
+        {.default_in_words = "the planner's choice",
+         .description = "Whether the values of a DISTINCT aggregate spread over subtasks."});
   d.Add(kLocalTimeZone,
         {.default_value = "default",
          .description =
@@ -133,6 +136,22 @@ void DeclareJob(Declarations& d) {
   d.Add(kSourceIdleTimeout,
         {.default_value = "0 ms",
          .description = "How long a silent source holds the watermark back; 0 is for ever."});
+}
+
+void DeclareWindows(Declarations& d) {
+  d.Add(kEarlyFire, {.default_value = "false",
+                     .description = "Emits a window's result so far before the window ends."});
+  d.Add(kEarlyFireDelay,
+        {.description = "The processing time between early results; 0 emits on every change."});
+  d.Add(kLateFire, {.default_value = "false",
+                    .description = "Corrects a window's result when late rows arrive."});
+  d.Add(kLateFireDelay,
+        {.description = "The processing time between corrections; 0 emits on every change."});
+  d.Add(kAllowLateness,
+        {.default_in_words = "`table.exec.state.ttl`",
+         .description = "With late fire, how long in event time a window outlives its end."});
+  d.Add(kLateRowsPath,
+        {.description = "A folder that receives the rows dropped as late, as JSON lines."});
 }
 
 void DeclareCheckpoints(Declarations& d) {
@@ -225,15 +244,9 @@ void DeclareUnimplemented(Declarations& d) {
   choice("table.exec.sink.not-null-enforcer", {"ERROR", "DROP"});
   choice("table.exec.sink.type-length-enforcer", {"IGNORE", "TRIM_PAD", "ERROR"});
   for (const std::string_view name :
-       {"table.exec.emit.early-fire.enabled", "table.exec.emit.late-fire.enabled",
-        "table.exec.source.cdc-events-duplicate", "security.ssl.enabled",
+       {"table.exec.source.cdc-events-duplicate", "security.ssl.enabled",
         "security.ssl.internal.enabled", "security.ssl.rest.enabled"}) {
     d.AddUnimplemented(BoolKey{name}, {.default_value = "false"});
-  }
-  for (const std::string_view name :
-       {"table.exec.emit.early-fire.delay", "table.exec.emit.late-fire.delay",
-        "table.exec.emit.allow-lateness"}) {
-    d.AddUnimplemented(DurationKey{name}, {.default_value = "0 ms"});
   }
   d.AddUnimplemented(TextKey{"table.builtin-catalog-name"}, {.default_value = "default_catalog"});
   d.AddUnimplemented(TextKey{"table.builtin-database-name"}, {.default_value = "default_database"});
@@ -285,7 +298,7 @@ constexpr std::string_view kWithoutEffect[] = {
     "table.exec.sink.keyed-shuffle",
     "table.exec.sink.upsert-materialize",
     "table.generated-code.max-length",
-    "table.optimizer.distinct-agg.split.*",
+    "table.optimizer.distinct-agg.split.bucket-num",
     "table.optimizer.incremental-agg-enabled",
     "table.optimizer.join-reorder-enabled",
     "table.optimizer.multiple-input-enabled",
@@ -308,6 +321,7 @@ std::span<const SettingDeclaration> DeclaredSettings() {
     Declarations declarations;
     DeclareCluster(declarations);
     DeclareJob(declarations);
+    DeclareWindows(declarations);
     DeclareCheckpoints(declarations);
     DeclareRestarts(declarations);
     DeclareUnimplemented(declarations);

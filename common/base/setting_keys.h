@@ -37,9 +37,19 @@ inline constexpr BoolKey kResultsAfterCheckpoint{"execution.results.after-checkp
 inline constexpr BoolKey kDmlSync{"table.dml-sync"};
 // AUTO, TWO_PHASE or ONE_PHASE.
 inline constexpr TextKey kAggPhaseStrategy{"table.optimizer.agg-phase-strategy"};
+inline constexpr BoolKey kSplitDistinct{
+    "table.optimizer.distinct-agg.split.enabled"};  // No default.
 inline constexpr TextKey kLocalTimeZone{"table.local-time-zone"};
 inline constexpr DurationKey kStateTtl{"table.exec.state.ttl"};                     // 0 is off.
 inline constexpr DurationKey kSourceIdleTimeout{"table.exec.source.idle-timeout"};  // 0 is off.
+
+// When windows emit. The durations have no default, nor has the path.
+inline constexpr BoolKey kEarlyFire{"table.exec.emit.early-fire.enabled"};
+inline constexpr DurationKey kEarlyFireDelay{"table.exec.emit.early-fire.delay"};
+inline constexpr BoolKey kLateFire{"table.exec.emit.late-fire.enabled"};
+inline constexpr DurationKey kLateFireDelay{"table.exec.emit.late-fire.delay"};
+inline constexpr DurationKey kAllowLateness{"table.exec.emit.allow-lateness"};
+inline constexpr PathKey kLateRowsPath{"table.exec.late-rows.path"};
 
 // Checkpoints and savepoints. No path has a default.
 inline constexpr DurationKey kCheckpointInterval{"execution.checkpointing.interval"};

@@ -134,6 +134,8 @@ class Session::Impl {
     catalog_.Create(create.name, create.temporary, create.view);
   }
 
+  static void Run(const sql::Show& /*show*/, Result& /*result*/) { throw NotImplemented("SHOW"); }
+
   void Run(const sql::Drop& drop, Result& /*result*/) { catalog_.Drop(drop); }
 
   void Run(const sql::Set& set, Result& result) {

@@ -22,21 +22,58 @@ struct Name {
 using Path = std::vector<Name>;
 
 struct Expression;
-using ExpressionPtr = std::unique_ptr<const Expression>;
+using ExpressionPtr = std::shared_ptr<const Expression>;
+
+struct Query;
+using QueryPtr = std::shared_ptr<const Query>;
+
+struct SortKey {
+  ExpressionPtr value;
+  bool descending = false;
+  bool nulls_first = true;  // As written, or else so that NULL sorts lowest.
+};
+
+struct FrameBound {
+  enum class Kind : uint8_t { kPreceding, kCurrentRow, kFollowing };
+
+  Kind kind = Kind::kCurrentRow;
+  ExpressionPtr distance;  // Null for UNBOUNDED and CURRENT ROW.
+};
+
+struct Frame {
+  Span span;
+  bool rows = false;  // Or RANGE.
+  FrameBound start;
+  FrameBound end;
+};
+
+// What follows OVER.
+struct OverWindow {
+  Span span;
+  std::optional<Name> base;  // An entry of the WINDOW clause, which this one completes.
+  std::vector<ExpressionPtr> partition_by;
+  std::vector<SortKey> order_by;
+  std::optional<Frame> frame;
+};
 
 struct Expression {
   enum class Kind : uint8_t {
-    kPath,        // A column, with a table before it or fields after it.
-    kStar,        // `*` or `path.*`.
-    kNull,        // A bare NULL.
-    kLiteral,     // `text` as CAST reads it, of `type`.
-    kCall,        // The function or operator `text`, in upper case.
-    kCast,        // To `type`.
-    kTryCast,     // To `type`.
-    kField,       // The field path[0] of the operand.
-    kBetween,     // The value and both bounds.
-    kSimpleCase,  // The value; then candidate, result, ...; and the ELSE result.
-    kCandidates,  // Several candidates of one WHEN.
+    kPath,              // A column, with a table before it or fields after it.
+    kStar,              // `*` or `path.*`.
+    kNull,              // A bare NULL.
+    kLiteral,           // `text` as CAST reads it, of `type`.
+    kCall,              // The function or operator `text`, in upper case.
+    kCast,              // To `type`.
+    kTryCast,           // To `type`.
+    kField,             // The field path[0] of the operand.
+    kBetween,           // The value and both bounds.
+    kSimpleCase,        // The value; then candidate, result, ...; and the ELSE result.
+    kCandidates,        // Several candidates of one WHEN.
+    kSymmetricBetween,  // Like kBetween, with the bounds in any order.
+    kOver,              // Like kCall, over the window `over`.
+    kExists,            // Whether `query` has a row.
+    kInQuery,           // Whether `query` has a row that equals the operands, one for each column.
+    kScalarQuery,       // The one value of `query`.
   };
 
   Kind kind = Kind::kNull;
@@ -47,11 +84,10 @@ struct Expression {
   Type type;
   bool distinct = false;  // Of an aggregate call.
   ExpressionPtr filter;   // Of an aggregate call.
+  std::shared_ptr<const OverWindow> over;
+  QueryPtr query;
   int depth = 1;
 };
-
-struct Query;
-using QueryPtr = std::shared_ptr<const Query>;
 
 struct TableName {
   Path path;
@@ -65,6 +101,7 @@ struct TableArgument {
   std::optional<Name> parameter;
   Span span;
   std::variant<TableName, QueryPtr, Descriptor, ExpressionPtr> value;
+  std::vector<Name> partition_by;  // Only a table or a query has it.
 };
 
 struct TableFunction {
@@ -72,12 +109,37 @@ struct TableFunction {
   std::vector<TableArgument> arguments;
 };
 
+struct Join;
+using JoinPtr = std::shared_ptr<const Join>;
+
 struct TableReference {
   Span span;
-  std::variant<TableName, QueryPtr, TableFunction> source;
-  std::optional<Name> alias;
+  std::variant<TableName, QueryPtr, TableFunction, JoinPtr> source;
+  std::optional<Name> alias;  // A join has none.
   std::vector<Name> column_aliases;
 };
+
+// Has at most one of `natural`, `on` and `using_columns`. A comma or CROSS JOIN is an inner join
+// with none.
+struct Join {
+  enum class Kind : uint8_t { kInner, kLeft, kRight, kFull };
+
+  Span span;  // Of the keywords.
+  Kind kind = Kind::kInner;
+  TableReference left;
+  TableReference right;
+  bool natural = false;
+  ExpressionPtr on;
+  std::vector<Name> using_columns;
+};
+
+struct NamedWindow {
+  Name name;
+  OverWindow window;
+};
+
+// Positions in Select::keys, ascending.
+using GroupingSet = std::vector<uint32_t>;
 
 struct SelectItem {
   ExpressionPtr value;
@@ -90,8 +152,12 @@ struct Select {
   std::optional<TableReference> from;
   ExpressionPtr where;
   std::optional<Span> group_by;
-  std::vector<ExpressionPtr> keys;
+  std::vector<ExpressionPtr> keys;  // Each mention of one, so they may repeat.
+  // GROUPING SETS, ROLLUP, CUBE and the plain keys multiplied out. Empty if all keys are plain.
+  std::vector<GroupingSet> grouping_sets;
   ExpressionPtr having;
+  std::vector<NamedWindow> windows;
+  ExpressionPtr qualify;
 };
 
 struct Values {
@@ -187,9 +253,30 @@ struct Reset {
   std::optional<Name> key;  // Absent for all.
 };
 
+// SHOW, or DESCRIBE, which shows columns.
+struct Show {
+  enum class Kind : uint8_t {
+    kColumns,
+    kTables,
+    kViews,
+    kFunctions,
+    kUserFunctions,
+    kCatalogs,
+    kDatabases,
+    kCurrentCatalog,
+    kCurrentDatabase,
+  };
+
+  Kind kind = Kind::kColumns;
+  Path owner;  // The table, database or catalog whose contents are shown. Empty for the current.
+  std::optional<Name> pattern;
+  bool ignores_case = false;  // ILIKE.
+  bool negated = false;       // NOT LIKE.
+};
+
 struct Statement {
   Span span;
-  std::variant<CreateTable, CreateView, Drop, QueryPtr, Inserts, Explain, Set, Reset> body;
+  std::variant<CreateTable, CreateView, Drop, QueryPtr, Inserts, Explain, Set, Reset, Show> body;
 };
 
 }  // namespace weir::sql

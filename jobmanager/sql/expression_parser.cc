@@ -1,9 +1,6 @@
-#include <absl/strings/ascii.h>
-
 #include <algorithm>
 
 #include "jobmanager/sql/grammar.h"
-#include "jobmanager/sql/limits.h"
 
 namespace weir::sql {
 namespace {
@@ -11,14 +8,13 @@ namespace {
 using Kind = Expression::Kind;
 using Operands = std::vector<ExpressionPtr>;
 
-// From the loosest to the tightest. As in Flink, || binds like *.
-enum Precedence { kNone, kOr, kAnd, kNot, kIs, kComparison, kMembership, kSum, kProduct, kSign };
+using enum Precedence;
 
-template <typename... Pointers>
-Operands ListOf(Pointers... pointers) {
-  Operands operands;
-  (operands.push_back(std::move(pointers)), ...);
-  return operands;
+bool IsRow(const Expression& node) { return node.kind == Kind::kCall && node.text == "ROW"; }
+
+// What is compared with the columns of a query.
+Operands ColumnsOf(const ExpressionPtr& value) {
+  return IsRow(*value) ? value->operands : Operands{value};
 }
 
 class ExpressionParser {
@@ -37,20 +33,20 @@ class ExpressionParser {
   }
 
  private:
-  // Completes a node that began at `start` and ends with the last token.
   ExpressionPtr Finish(const Span& start, Expression node) {
-    node.span = tokens_.Since(start);
-    for (const ExpressionPtr& operand : node.operands) {
-      node.depth = std::max(node.depth, operand->depth + 1);
-    }
-    if (node.filter) node.depth = std::max(node.depth, node.filter->depth + 1);
-    if (node.depth > kMaxNesting) throw NestedTooDeeply(node.span);
-    return std::make_unique<Expression>(std::move(node));
+    return sql::Finish(tokens_, start, std::move(node));
   }
 
   ExpressionPtr Call(const Span& start, std::string function, Operands operands) {
-    return Finish(
-        start, {.kind = Kind::kCall, .text = std::move(function), .operands = std::move(operands)});
+    return FinishCall(tokens_, start, std::move(function), std::move(operands));
+  }
+
+  ExpressionPtr ParseSubquery(const Span& start, Kind kind, Operands operands = {}) {
+    const Tokens::Depth depth(tokens_);
+    Expression node{
+        .kind = kind, .operands = std::move(operands), .query = ParseParenthesizedQuery(tokens_)};
+    node.depth = depth.deepest() + 1;
+    return Finish(start, std::move(node));
   }
 
   Precedence NextOperator() {
@@ -60,7 +56,8 @@ class ExpressionParser {
     if (tokens_.SeesAny({"=", "<>", "<", "<=", ">", ">="})) return kComparison;
     if (tokens_.SeesAny({"+", "-"})) return kSum;
     if (tokens_.SeesAny({"*", "/", "%", "||"})) return kProduct;
-    tokens_.Refuse({"SIMILAR TO", "NOT SIMILAR TO", "OVERLAPS"});
+    if (tokens_.Sees("OVERLAPS")) return kComparison;
+    if (tokens_.SeesAny({"SIMILAR TO", "NOT SIMILAR TO"})) return kMembership;
     const Token& word = tokens_.Peek(tokens_.Sees("NOT") ? 1 : 0);
     const bool membership =
         word.Is("IN") || word.Is("BETWEEN") || word.Is("LIKE") || word.Is("ILIKE");
@@ -72,43 +69,70 @@ class ExpressionParser {
     if (precedence == kMembership) {
       const bool negated = tokens_.Accept("NOT");
       ExpressionPtr test = ParseMembership(start, std::move(left));
-      return negated ? Call(start, "NOT", ListOf(std::move(test))) : std::move(test);
+      return negated ? Call(start, "NOT", {std::move(test)}) : std::move(test);
     }
     const std::string name = tokens_.Take().text;
+    if (name == "OVERLAPS") return Overlaps(start, *left, *Parse(precedence));
     if (precedence == kComparison) {
       tokens_.Refuse({"ALL (", "ANY (", "SOME ("}, "a comparison with ALL, ANY or SOME");
     }
-    Operands operands = ListOf(std::move(left), Parse(precedence));
+    Operands operands = {std::move(left), Parse(precedence)};
     while (precedence <= kAnd && tokens_.Accept(name)) operands.push_back(Parse(precedence));
     return Call(start, name, std::move(operands));
   }
 
+  ExpressionPtr Overlaps(const Span& start, const Expression& left, const Expression& right) {
+    Operands bounds;
+    for (const Expression* period : {&left, &right}) {
+      if (!IsRow(*period) || period->operands.size() != 2) {
+        throw InvalidAt(period->span, "OVERLAPS needs (start, end) or (start, length) here");
+      }
+      bounds.insert(bounds.end(), period->operands.begin(), period->operands.end());
+    }
+    return Call(start, "OVERLAPS", std::move(bounds));
+  }
+
   ExpressionPtr ParseIs(const Span& start, ExpressionPtr value) {
     tokens_.Take();
-    const std::string is = tokens_.Accept("NOT") ? "IS NOT " : "IS ";
+    const bool negated = tokens_.Accept("NOT");
+    const std::string is = negated ? "IS NOT " : "IS ";
     if (tokens_.Accept("DISTINCT FROM")) {
-      return Call(start, is + "DISTINCT FROM", ListOf(std::move(value), Parse(kComparison)));
+      return Call(start, is + "DISTINCT FROM", {std::move(value), Parse(kComparison)});
     }
-    if (tokens_.Accept("UNKNOWN")) return Call(start, is + "NULL", ListOf(std::move(value)));
-    tokens_.Refuse({"JSON"}, "IS JSON");
+    if (tokens_.Accept("UNKNOWN")) return Call(start, is + "NULL", {std::move(value)});
+    if (tokens_.Accept("JSON")) {
+      ExpressionPtr kind = AcceptKeyword(tokens_, {"VALUE", "SCALAR", "ARRAY", "OBJECT"});
+      ExpressionPtr test = Call(start, "IS JSON", {std::move(value), std::move(kind)});
+      return negated ? Call(start, "NOT", {std::move(test)}) : test;
+    }
     if (!tokens_.SeesAny({"NULL", "TRUE", "FALSE"})) {
-      throw tokens_.Expected("NULL, TRUE, FALSE, UNKNOWN or DISTINCT FROM");
+      throw tokens_.Expected("NULL, TRUE, FALSE, UNKNOWN, JSON or DISTINCT FROM");
     }
-    return Call(start, is + tokens_.Take().text, ListOf(std::move(value)));
+    return Call(start, is + tokens_.Take().text, {std::move(value)});
   }
 
   ExpressionPtr ParseMembership(const Span& start, ExpressionPtr value) {
-    const std::string name = tokens_.Take().text;
-    Operands operands = ListOf(std::move(value));
+    const std::string name = tokens_.Accept("SIMILAR TO") ? "SIMILAR TO" : tokens_.Take().text;
+    Operands operands = {std::move(value)};
     if (name == "IN") {
+      if (SeesParenthesizedQuery(tokens_)) {
+        return ParseSubquery(start, Kind::kInQuery, ColumnsOf(operands[0]));
+      }
       ParseList(operands);
+      if (const Expression& first = *operands[1];
+          operands.size() == 2 && first.kind == Kind::kScalarQuery) {
+        return Finish(start, {.kind = Kind::kInQuery,
+                              .operands = ColumnsOf(operands[0]),
+                              .query = first.query,
+                              .depth = first.depth});
+      }
     } else if (name == "BETWEEN") {
-      tokens_.Refuse({"SYMMETRIC"}, "BETWEEN SYMMETRIC");
-      tokens_.Accept("ASYMMETRIC");
+      const bool symmetric = !tokens_.Accept("ASYMMETRIC") && tokens_.Accept("SYMMETRIC");
       operands.push_back(Parse(kMembership));
       tokens_.Expect("AND");
       operands.push_back(Parse(kMembership));
-      return Finish(start, {.kind = Kind::kBetween, .operands = std::move(operands)});
+      return Finish(start, {.kind = symmetric ? Kind::kSymmetricBetween : Kind::kBetween,
+                            .operands = std::move(operands)});
     } else {
       operands.push_back(Parse(kMembership));
       if (tokens_.Accept("ESCAPE")) operands.push_back(Parse(kMembership));
@@ -128,26 +152,38 @@ class ExpressionParser {
   ExpressionPtr ParsePrefixed() {
     const Span start = tokens_.Peek().span;
     if (ExpressionPtr literal = AcceptLiteral(tokens_)) return literal;
-    if (tokens_.Accept("NOT")) return Call(start, "NOT", ListOf(Parse(kNot)));
+    if (tokens_.Accept("NOT")) return Call(start, "NOT", {Parse(kNot)});
     if (tokens_.SeesAny({"-", "+"})) {
       const std::string sign = tokens_.Take().text;
-      return Call(start, sign, ListOf(Parse(kSign)));
+      return Call(start, sign, {Parse(kSign)});
     }
     ExpressionPtr value = ParsePrimary();
-    while (tokens_.Accept(".")) {
-      value = Finish(start, {.kind = Kind::kField,
-                             .operands = ListOf(std::move(value)),
-                             .path = {tokens_.ExpectAnyName("a field name")}});
+    while (tokens_.SeesAny({".", "["})) {
+      if (tokens_.Take().Is("[")) {
+        ExpressionPtr index = Parse();
+        tokens_.Expect("]");
+        value = Call(start, "ITEM", {std::move(value), std::move(index)});
+      } else {
+        value = Finish(start, {.kind = Kind::kField,
+                               .operands = {std::move(value)},
+                               .path = {tokens_.ExpectAnyName("a field name")}});
+      }
     }
-    tokens_.Refuse({"["}, "access to an element of an ARRAY or MAP");
     return value;
   }
 
   ExpressionPtr ParsePrimary() {
     const Span start = tokens_.Peek().span;
-    tokens_.Refuse({"SELECT", "EXISTS", "WITH", "VALUES"}, "a subquery in an expression");
-    tokens_.Refuse({"ARRAY ["}, "the type ARRAY");
-    tokens_.Refuse({"MAP ["}, "the type MAP");
+    if (tokens_.Accept("EXISTS")) return ParseSubquery(start, Kind::kExists);
+    if (SeesParenthesizedQuery(tokens_)) return ParseSubquery(start, Kind::kScalarQuery);
+    if (tokens_.SeesAny({"ARRAY [", "MAP ["})) {
+      std::string name = tokens_.Take().text;
+      tokens_.Take();
+      if (tokens_.Sees("]")) throw InvalidAt(start, "{} needs at least one element", name);
+      Operands elements = ParseExpressions(tokens_);
+      tokens_.Expect("]");
+      return Call(start, std::move(name), std::move(elements));
+    }
     if (tokens_.Accept("*")) return Finish(start, {.kind = Kind::kStar});
     if (tokens_.Sees("CASE")) return ParseCase();
     if (tokens_.SeesAny({"CAST (", "TRY_CAST ("})) return ParseCast();
@@ -157,7 +193,7 @@ class ExpressionParser {
       return members.size() == 1 ? std::move(members[0]) : Call(start, "ROW", std::move(members));
     }
     if (tokens_.SeesAny({"LEFT (", "RIGHT ("}) || (tokens_.SeesName() && tokens_.Peek(1).Is("("))) {
-      return ParseCall();
+      return ParseCall(tokens_);
     }
     if (tokens_.SeesAny(
             {"CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP", "LOCALTIME", "LOCALTIMESTAMP"})) {
@@ -180,7 +216,7 @@ class ExpressionParser {
       const Span when = tokens_.Peek().span;
       operands.push_back(Parse());
       if (simple && tokens_.Sees(",")) {
-        Operands candidates = ListOf(std::move(operands.back()));
+        Operands candidates = {std::move(operands.back())};
         while (tokens_.Accept(",")) candidates.push_back(Parse());
         operands.back() =
             Finish(when, {.kind = Kind::kCandidates, .operands = std::move(candidates)});
@@ -197,42 +233,11 @@ class ExpressionParser {
   ExpressionPtr ParseCast() {
     const Token word = tokens_.Take();
     tokens_.Expect("(");
-    Expression cast{.kind = word.Is("CAST") ? Kind::kCast : Kind::kTryCast,
-                    .operands = ListOf(Parse())};
+    Expression cast{.kind = word.Is("CAST") ? Kind::kCast : Kind::kTryCast, .operands = {Parse()}};
     tokens_.Expect("AS");
     cast.type = ParseType(tokens_);
     tokens_.Expect(")");
     return Finish(word.span, std::move(cast));
-  }
-
-  ExpressionPtr ParseCall() {
-    // These have keywords among their arguments.
-    tokens_.Refuse({"EXTRACT", "POSITION", "OVERLAY", "TIMESTAMPADD", "TIMESTAMPDIFF", "JSON_ARRAY",
-                    "JSON_ARRAYAGG", "JSON_EXISTS", "JSON_OBJECT", "JSON_OBJECTAGG", "JSON_QUERY",
-                    "JSON_VALUE"});
-    tokens_.Refuse({"TRIM ( BOTH", "TRIM ( LEADING", "TRIM ( TRAILING"}, "TRIM with FROM");
-    const Name name = tokens_.ExpectAnyName("a function");
-    Expression call{.kind = Kind::kCall, .text = absl::AsciiStrToUpper(name.text)};
-    tokens_.Expect("(");
-    call.distinct = tokens_.Accept("DISTINCT");
-    if (call.distinct || tokens_.Accept("ALL") || !tokens_.Sees(")")) {
-      do {
-        call.operands.push_back(Parse());
-      } while (tokens_.Accept(","));
-    }
-    if (call.text == "SUBSTRING" || call.text == "TRIM") {
-      tokens_.Refuse({"FROM"}, call.text + " with FROM");
-    }
-    tokens_.Refuse({"TO"}, call.text + " to a unit of time");
-    tokens_.Refuse({"=>"}, "a named argument");
-    tokens_.Expect(")");
-    if (tokens_.Accept("FILTER (")) {
-      tokens_.Expect("WHERE");
-      call.filter = Parse();
-      tokens_.Expect(")");
-    }
-    tokens_.Refuse({"OVER", "WITHIN GROUP", "IGNORE NULLS", "RESPECT NULLS"});
-    return Finish(name.span, std::move(call));
   }
 
   Tokens& tokens_;
@@ -240,6 +245,36 @@ class ExpressionParser {
 
 }  // namespace
 
-ExpressionPtr ParseExpression(Tokens& tokens) { return ExpressionParser(tokens).Parse(); }
+ExpressionPtr ParseExpression(Tokens& tokens, Precedence floor) {
+  return ExpressionParser(tokens).Parse(floor);
+}
+
+Operands ParseExpressions(Tokens& tokens) {
+  Operands expressions;
+  do {
+    expressions.push_back(ParseExpression(tokens));
+  } while (tokens.Accept(","));
+  return expressions;
+}
+
+Operands MembersOf(const ExpressionPtr& expression) {
+  return expression->span.text().starts_with('(') ? ColumnsOf(expression) : Operands{expression};
+}
+
+ExpressionPtr Finish(Tokens& tokens, const Span& start, Expression node) {
+  node.span = tokens.Since(start);
+  for (const ExpressionPtr& operand : node.operands) {
+    node.depth = std::max(node.depth, operand->depth + 1);
+  }
+  tokens.CountDepth(node.depth, node.span);
+  return std::make_shared<Expression>(std::move(node));
+}
+
+ExpressionPtr FinishCall(Tokens& tokens, const Span& start, std::string function,
+                         Operands operands) {
+  return Finish(
+      tokens, start,
+      {.kind = Kind::kCall, .text = std::move(function), .operands = std::move(operands)});
+}
 
 }  // namespace weir::sql

@@ -14,10 +14,57 @@ Type ParseIntervalType(Tokens& tokens);
 // Null, with nothing taken, unless a literal comes next.
 ExpressionPtr AcceptLiteral(Tokens& tokens);
 
-ExpressionPtr ParseExpression(Tokens& tokens);
+// Text that the script implies, as a literal.
+ExpressionPtr TextLiteral(std::string_view text, const Span& span);
+// The one of `keywords` that comes next, or else the first, as a literal.
+ExpressionPtr AcceptKeyword(Tokens& tokens, Tokens::Phrases keywords);
+
+// How tightly operators bind, from the loosest to the tightest. As in Flink, || binds like *.
+enum class Precedence {
+  kNone,
+  kOr,
+  kAnd,
+  kNot,
+  kIs,
+  kComparison,
+  kMembership,
+  kSum,
+  kProduct,
+  kSign
+};
+
+// An expression whose operators all bind tighter than `floor`.
+ExpressionPtr ParseExpression(Tokens& tokens, Precedence floor = Precedence::kNone);
+// Expressions with commas between them.
+std::vector<ExpressionPtr> ParseExpressions(Tokens& tokens);
+// The members of "(a, b)", or else the expression itself.
+std::vector<ExpressionPtr> MembersOf(const ExpressionPtr& expression);
+
+// These complete a node that began at `start` and ends with the last token.
+ExpressionPtr Finish(Tokens& tokens, const Span& start, Expression node);
+ExpressionPtr FinishCall(Tokens& tokens, const Span& start, std::string function,
+                         std::vector<ExpressionPtr> operands);
+
+// A function's name, its arguments and the clauses after them.
+ExpressionPtr ParseCall(Tokens& tokens);
+
+// If `call` is a JSON function with clauses, parses its arguments, up to the closing parenthesis.
+bool AcceptJsonArguments(Tokens& tokens, Expression& call);
+
+// A name, or a definition in parentheses.
+OverWindow ParseOverWindow(Tokens& tokens);
+
+// What follows FROM, and what follows GROUP BY.
+TableReference ParseFrom(Tokens& tokens);
+void ParseGroupKeys(Tokens& tokens, Select& select);
+std::optional<Name> AcceptAlias(Tokens& tokens);
 
 // Whether a query comes next, perhaps within parentheses.
 bool SeesQuery(Tokens& tokens);
 QueryPtr ParseQuery(Tokens& tokens);
+
+// Whether the next parenthesis holds a query and no more, unlike that of "((SELECT 1) + 2)".
+bool SeesParenthesizedQuery(Tokens& tokens);
+QueryPtr ParseParenthesizedQuery(Tokens& tokens);
 
 }  // namespace weir::sql

@@ -163,7 +163,7 @@ Token Lexer::ReadSymbol() {
   if (symbol == "\"") {
     throw InvalidAt(From(begin), "write a string in 'single quotes' and a name in `backticks`");
   }
-  if (std::string_view("()[],;.+-*/%=<>").find(symbol) == std::string_view::npos) {
+  if (std::string_view("()[],:;.+-*/%=<>").find(symbol) == std::string_view::npos) {
     throw InvalidAt(From(begin), "unexpected character {} (U+{:04X})", Quoted(symbol),
                     CharacterAt(text_, begin).code);
   }

@@ -17,4 +17,11 @@ inline constexpr int kMaxTypeNesting = 12;
 // Of a table or a query, and the fields of a ROW with those nested in it.
 inline constexpr size_t kMaxColumns = 4096;
 
+// Of one GROUP BY, with ROLLUP and CUBE multiplied out; and the keys in all of them together.
+inline constexpr size_t kMaxGroupingSets = 4096;
+inline constexpr size_t kMaxGroupingSetKeys = size_t{1} << 18;
+
+// Of one WINDOW clause.
+inline constexpr size_t kMaxNamedWindows = 64;
+
 }  // namespace weir::sql

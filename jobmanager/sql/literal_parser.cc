@@ -141,16 +141,22 @@ Constant ParseNumber(Tokens& tokens) {
   return {text, At(tokens.Since(start), [&] { return TypeOfNumber(text); })};
 }
 
+int CountDecimals(std::string_view time) {
+  time.remove_prefix(std::min(time.find('.'), time.size()));
+  return static_cast<int>(std::count_if(time.begin(), time.end(), absl::ascii_isdigit));
+}
+
+Constant ParseTime(Tokens& tokens) {
+  tokens.Take();
+  const Name value = tokens.ExpectString("a time");
+  return {value.text, At(value.span, [&] { return Type::Time(CountDecimals(value.text)); })};
+}
+
 Constant ParseTimestamp(Tokens& tokens) {
   tokens.Take();
   const bool local = tokens.Accept("WITH LOCAL TIME ZONE");
   const Name value = tokens.ExpectString("a timestamp");
-  const size_t point = value.text.find('.');
-  const int digits =
-      point == std::string::npos
-          ? 0
-          : static_cast<int>(std::count_if(value.text.begin() + static_cast<int>(point),
-                                           value.text.end(), absl::ascii_isdigit));
+  const int digits = CountDecimals(value.text);
   return {value.text, At(value.span, [&] {
             return local ? Type::TimestampLtz(digits) : Type::Timestamp(digits);
           })};
@@ -174,7 +180,7 @@ std::optional<Constant> AcceptConstant(Tokens& tokens) {
     tokens.Take();
     return Constant{tokens.Take().text, Type(TypeId::kDate)};
   }
-  if (sees_typed("TIME")) throw NotImplementedAt(tokens.Peek().span, "the type TIME");
+  if (sees_typed("TIME")) return ParseTime(tokens);
   return std::nullopt;
 }
 
@@ -184,13 +190,29 @@ Type ParseIntervalType(Tokens& tokens) { return Type(ParseUnits(tokens)[0].type)
 
 ExpressionPtr AcceptLiteral(Tokens& tokens) {
   const Span start = tokens.Peek().span;
-  if (tokens.Accept("NULL")) return std::make_unique<Expression>(Expression{.span = start});
+  if (tokens.Accept("NULL")) return std::make_shared<Expression>(Expression{.span = start});
   std::optional<Constant> constant = AcceptConstant(tokens);
   if (!constant) return nullptr;
-  return std::make_unique<Expression>(Expression{.kind = Expression::Kind::kLiteral,
+  return std::make_shared<Expression>(Expression{.kind = Expression::Kind::kLiteral,
                                                  .span = tokens.Since(start),
                                                  .text = std::move(constant->text),
                                                  .type = constant->type});
+}
+
+ExpressionPtr TextLiteral(std::string_view text, const Span& span) {
+  return std::make_shared<Expression>(
+      Expression{.kind = Expression::Kind::kLiteral,
+                 .span = span,
+                 .text = std::string(text),
+                 .type = Type::Char(static_cast<int>(CountCharacters(text)))});
+}
+
+ExpressionPtr AcceptKeyword(Tokens& tokens, Tokens::Phrases keywords) {
+  const Span start = tokens.Peek().span;
+  for (const std::string_view keyword : keywords) {
+    if (tokens.Accept(keyword)) return TextLiteral(keyword, tokens.Since(start));
+  }
+  return TextLiteral(*keywords.begin(), start);
 }
 
 }  // namespace weir::sql

@@ -1,102 +1,25 @@
-#include <absl/strings/ascii.h>
-
+#include "common/base/text.h"
 #include "jobmanager/sql/grammar.h"
 #include "jobmanager/sql/limits.h"
 
 namespace weir::sql {
 namespace {
 
-QueryPtr ParseParenthesizedQuery(Tokens& tokens) {
-  tokens.Expect("(");
-  QueryPtr query = ParseQuery(tokens);
-  tokens.Expect(")");
-  return query;
-}
-
-std::optional<Name> AcceptAlias(Tokens& tokens) {
-  if (tokens.Accept("AS") || tokens.SeesName()) return tokens.ExpectName("an alias");
-  return std::nullopt;
-}
-
-TableArgument ParseTableArgument(Tokens& tokens) {
-  TableArgument argument;
-  if (tokens.Peek(1).Is("=>")) {
-    argument.parameter = tokens.ExpectAnyName("a parameter name");
-    tokens.Take();
-  }
-  const Span start = tokens.Peek().span;
-  if (tokens.Accept("TABLE (")) {
-    if (SeesQuery(tokens)) {
-      argument.value = ParseQuery(tokens);
-    } else {
-      argument.value = TableName{tokens.ExpectPath("a table name")};
+std::vector<NamedWindow> ParseNamedWindows(Tokens& tokens) {
+  std::vector<NamedWindow> windows;
+  do {
+    Name name = tokens.ExpectName("a name for the window");
+    if (windows.size() == kMaxNamedWindows) {
+      throw InvalidAt(name.span, "there are more than {} windows", kMaxNamedWindows);
     }
-    tokens.Expect(")");
-  } else if (tokens.Accept("TABLE")) {
-    argument.value = TableName{tokens.ExpectPath("a table name")};
-  } else if (tokens.Accept("DESCRIPTOR (")) {
-    argument.value = Descriptor{tokens.ExpectName("a column name")};
-    tokens.Expect(")");
-  } else if (SeesQuery(tokens)) {
-    argument.value = ParseQuery(tokens);
-  } else {
-    argument.value = ParseExpression(tokens);
-  }
-  argument.span = tokens.Since(start);
-  tokens.Refuse({"PARTITION BY"}, "PARTITION BY on a table argument");
-  return argument;
-}
-
-TableFunction ParseTableFunction(Tokens& tokens) {
-  tokens.Refuse({"SESSION"}, "the SESSION window");
-  tokens.Refuse({"UNNEST", "ML_PREDICT", "VECTOR_SEARCH"});
-  TableFunction function{tokens.ExpectName("a table function")};
-  absl::AsciiStrToUpper(&function.name.text);
-  tokens.Expect("(");
-  do {
-    function.arguments.push_back(ParseTableArgument(tokens));
+    for (const NamedWindow& earlier : windows) {
+      if (earlier.name.text != name.text) continue;
+      throw InvalidAt(name.span, "WINDOW defines {} twice", Quoted(name.text));
+    }
+    tokens.Expect("AS");
+    windows.push_back({std::move(name), ParseOverWindow(tokens)});
   } while (tokens.Accept(","));
-  tokens.Expect(")");
-  return function;
-}
-
-TableReference ParseTableReference(Tokens& tokens) {
-  const Span start = tokens.Peek().span;
-  TableReference table;
-  tokens.Refuse({"LATERAL"});
-  if (tokens.Accept("TABLE (")) {
-    table.source = ParseTableFunction(tokens);
-    tokens.Expect(")");
-  } else if (tokens.Sees("(") && SeesQuery(tokens)) {
-    table.source = ParseParenthesizedQuery(tokens);
-  } else if (tokens.Accept("(")) {
-    const Tokens::Nesting nesting(tokens);
-    table = ParseTableReference(tokens);
-    tokens.Expect(")");
-  } else if (tokens.SeesName() && tokens.Peek(1).Is("(")) {
-    table.source = ParseTableFunction(tokens);
-  } else {
-    table.source = TableName{tokens.ExpectPath("a table name")};
-  }
-  table.span = tokens.Since(start);
-  if (std::optional<Name> alias = AcceptAlias(tokens)) {
-    table.alias = std::move(alias);
-    table.column_aliases = tokens.AcceptColumnList();
-  }
-  tokens.Refuse({"FOR SYSTEM_TIME", "MATCH_RECOGNIZE", "TABLESAMPLE"});
-  tokens.Refuse({",", "JOIN", "INNER", "LEFT", "RIGHT", "FULL", "CROSS", "NATURAL", "OUTER APPLY"},
-                "JOIN");
-  return table;
-}
-
-void ParseGroupKeys(Tokens& tokens, std::vector<ExpressionPtr>& keys) {
-  do {
-    tokens.Refuse({"GROUPING SETS"});
-    tokens.Refuse({"ROLLUP ("}, "ROLLUP");
-    tokens.Refuse({"CUBE ("}, "CUBE");
-    tokens.Refuse({"SESSION ("}, "the SESSION window");
-    if (!tokens.Accept("( )")) keys.push_back(ParseExpression(tokens));
-  } while (tokens.Accept(","));
+  return windows;
 }
 
 Select ParseSelect(Tokens& tokens) {
@@ -110,17 +33,17 @@ Select ParseSelect(Tokens& tokens) {
     SelectItem& item = select.items.emplace_back(SelectItem{ParseExpression(tokens)});
     if (item.value->kind != Expression::Kind::kStar) item.alias = AcceptAlias(tokens);
   } while (tokens.Accept(","));
-  if (tokens.Accept("FROM")) select.from = ParseTableReference(tokens);
+  if (tokens.Accept("FROM")) select.from = ParseFrom(tokens);
   if (tokens.Accept("WHERE")) select.where = ParseExpression(tokens);
   if (tokens.Sees("GROUP")) {
     const Span start = tokens.Peek().span;
     tokens.Expect("GROUP BY");
     select.group_by = tokens.Since(start);
-    ParseGroupKeys(tokens, select.keys);
+    ParseGroupKeys(tokens, select);
   }
   if (tokens.Accept("HAVING")) select.having = ParseExpression(tokens);
-  tokens.Refuse({"WINDOW"}, "the WINDOW clause");
-  tokens.Refuse({"QUALIFY"});
+  if (tokens.Accept("WINDOW")) select.windows = ParseNamedWindows(tokens);
+  if (tokens.Accept("QUALIFY")) select.qualify = ParseExpression(tokens);
   return select;
 }
 
@@ -143,7 +66,7 @@ Values ParseValues(Tokens& tokens) {
 Select ParseWholeTable(Tokens& tokens, const Span& start) {
   const TableName table{tokens.ExpectPath("a table name")};
   Select select{.from = TableReference{tokens.Since(start), table}};
-  select.items.push_back({std::make_unique<Expression>(
+  select.items.push_back({std::make_shared<Expression>(
       Expression{.kind = Expression::Kind::kStar, .span = tokens.Since(start)})});
   return select;
 }
@@ -185,6 +108,33 @@ bool SeesQuery(Tokens& tokens) {
   const Token& first = tokens.Peek(ahead);
   return first.Is("SELECT") || first.Is("WITH") || first.Is("VALUES") ||
          (first.Is("TABLE") && !tokens.Peek(ahead + 1).Is("("));
+}
+
+bool SeesParenthesizedQuery(Tokens& tokens) {
+  if (!tokens.Sees("(") || !SeesQuery(tokens)) return false;
+  if (!tokens.Sees("( (")) return true;
+  size_t ahead = 2;
+  for (int open = 1; open > 0; ++ahead) {
+    const Token& token = tokens.Peek(ahead);
+    if (token.kind == Token::Kind::kEnd || token.Is(";")) return true;
+    if (token.Is("(")) ++open;
+    if (token.Is(")")) --open;
+  }
+  const Token& next = tokens.Peek(ahead);
+  return next.Is("UNION") || next.Is("INTERSECT") || next.Is("EXCEPT") || next.Is("ORDER") ||
+         next.Is("LIMIT");
+}
+
+QueryPtr ParseParenthesizedQuery(Tokens& tokens) {
+  tokens.Expect("(");
+  QueryPtr query = ParseQuery(tokens);
+  tokens.Expect(")");
+  return query;
+}
+
+std::optional<Name> AcceptAlias(Tokens& tokens) {
+  if (tokens.Accept("AS") || tokens.SeesName()) return tokens.ExpectName("an alias");
+  return std::nullopt;
 }
 
 QueryPtr ParseQuery(Tokens& tokens) {

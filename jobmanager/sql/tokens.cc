@@ -51,11 +51,11 @@ std::string Describe(const Token& token) {
   return Quoted(token.span.text());
 }
 
-}  // namespace
-
 PlacedError NestedTooDeeply(const Span& span) {
   return InvalidAt(span, "this is nested or chained more than {} levels deep", kMaxNesting);
 }
+
+}  // namespace
 
 Tokens::Nesting::Nesting(Tokens& tokens) : tokens_(tokens) {
   if (tokens_.nesting_ == kMaxNesting) throw NestedTooDeeply(tokens_.Peek().span);
@@ -82,6 +82,11 @@ Span Tokens::TakeRaw() {
   last_ = lexer_.TakeRaw(Peek().span);
   ahead_.clear();
   return last_;
+}
+
+void Tokens::CountDepth(int depth, const Span& span) {
+  if (depth > kMaxNesting) throw NestedTooDeeply(span);
+  deepest_ = std::max(deepest_, depth);
 }
 
 bool Tokens::Sees(std::string_view phrase) {

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <deque>
 #include <initializer_list>
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "jobmanager/sql/ast.h"
@@ -30,6 +32,22 @@ class Tokens {
     Tokens& tokens_;
   };
 
+  // Measures the depth of the trees that are parsed while it lives. A chain of operators or joins
+  // deepens a tree without recursion in the parser, and chains in subqueries add up.
+  class Depth {
+   public:
+    explicit Depth(Tokens& tokens) : tokens_(tokens), outer_(std::exchange(tokens.deepest_, 0)) {}
+    Depth(const Depth&) = delete;
+    Depth& operator=(const Depth&) = delete;
+    ~Depth() { tokens_.deepest_ = std::max(tokens_.deepest_, outer_); }
+
+    int deepest() const { return tokens_.deepest_; }
+
+   private:
+    Tokens& tokens_;
+    int outer_;
+  };
+
   explicit Tokens(const Script& script) : lexer_(script) {}
 
   // The reference lasts until that token is taken.
@@ -39,6 +57,9 @@ class Tokens {
   Span TakeRaw();
   // From `start` through the last token taken.
   Span Since(const Span& start) const { return start.Through(last_); }
+
+  // Tells of a tree that has been built. Throws if it is too deep.
+  void CountDepth(int depth, const Span& span);
 
   bool Sees(std::string_view phrase);
   bool SeesAny(Phrases phrases);
@@ -65,9 +86,7 @@ class Tokens {
   std::deque<Token> ahead_;
   Span last_;
   int nesting_ = 0;
+  int deepest_ = 0;
 };
-
-// The error for a tree that is deeper than kMaxNesting.
-PlacedError NestedTooDeeply(const Span& span);
 
 }  // namespace weir::sql

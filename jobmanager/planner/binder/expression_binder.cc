@@ -24,6 +24,10 @@ void CheckNestedType(const Type& type, int depth, size_t& fields, const sql::Spa
   for (const Field& field : type.fields()) CheckNestedType(field.type, depth + 1, fields, span);
 }
 
+bool IsGrouping(std::string_view name) {
+  return name == "GROUPING" || name == "GROUPING_ID" || name == "GROUP_ID";
+}
+
 // Comes before the arguments are bound, since the name is the first mistake in CONT(*).
 void CheckScalarFunction(const std::string& name) {
   try {
@@ -71,6 +75,7 @@ ExprPtr ExpressionBinder::BindPath(const sql::Expression& path) {
 }
 
 ExprPtr ExpressionBinder::BindUnplaced(const sql::Expression& expression) {
+  if (ExprPtr special = BindSpecial(expression)) return special;
   const std::vector<sql::ExpressionPtr>& operands = expression.operands;
   switch (expression.kind) {
     case Kind::kPath:
@@ -87,10 +92,17 @@ ExprPtr ExpressionBinder::BindUnplaced(const sql::Expression& expression) {
       return TryCast(Bind(*operands[0]), expression.type);
     case Kind::kField:
       return ResolveField(Bind(*operands[0]), expression.path[0]);
-    case Kind::kBetween: {
-      const ExprPtr value = Bind(*operands[0]);
-      return Call("AND", {Compare(">=", value, *operands[1]), Compare("<=", value, *operands[2])});
-    }
+    case Kind::kBetween:
+    case Kind::kSymmetricBetween:
+      return BindBetween(expression);
+    case Kind::kOver:
+      if (clause_ == "SELECT") throw NotImplemented("OVER here");
+      throw Invalid("OVER cannot be used in {}{}", clause_,
+                    clause_ == "WHERE" ? "; use QUALIFY" : "");
+    case Kind::kExists:
+    case Kind::kInQuery:
+    case Kind::kScalarQuery:
+      throw NotImplemented("this subquery in {}", clause_);
     case Kind::kSimpleCase:
       return BindSimpleCase(expression);
     case Kind::kStar:
@@ -107,6 +119,11 @@ ExprPtr ExpressionBinder::BindCall(const sql::Expression& call) {
     throw Invalid("{} belongs in FROM, as in TABLE({}(TABLE t, DESCRIPTOR(ts), ...)){}", call.text,
                   call.text, call.text == "CUMULATE" ? "" : ", or in GROUP BY");
   }
+  if (IsGrouping(call.text)) {
+    throw Invalid("{} can be used only in the output of a query with GROUP BY", call.text);
+  }
+  if (call.text == "CURRENT_WATERMARK")
+    throw Invalid("{} cannot be used in {}", call.text, clause_);
   CheckScalarFunction(call.text);
   std::vector<ExprPtr> arguments;
   for (const sql::ExpressionPtr& operand : call.operands) arguments.push_back(Bind(*operand));
@@ -115,6 +132,19 @@ ExprPtr ExpressionBinder::BindCall(const sql::Expression& call) {
     throw Invalid("{} is no aggregate, so it takes neither DISTINCT nor FILTER", call.text);
   }
   return bound;
+}
+
+ExprPtr ExpressionBinder::BindBetween(const sql::Expression& expression) {
+  std::vector<ExprPtr> operands;
+  for (const sql::ExpressionPtr& operand : expression.operands) operands.push_back(Bind(*operand));
+  const auto compare = [&](std::string_view comparison, size_t bound) {
+    return sql::At(expression.operands[bound]->span, [&] {
+      return Call(comparison, {operands[0], operands[bound]});
+    });
+  };
+  ExprPtr ascending = Call("AND", {compare(">=", 1), compare("<=", 2)});
+  if (expression.kind == Kind::kBetween) return ascending;
+  return Call("OR", {ascending, Call("AND", {compare(">=", 2), compare("<=", 1)})});
 }
 
 ExprPtr ExpressionBinder::BindSimpleCase(const sql::Expression& expression) {
@@ -142,10 +172,51 @@ ExprPtr ExpressionBinder::Compare(std::string_view comparison, const ExprPtr& le
   return sql::At(right.span, [&] { return Call(comparison, {left, Bind(right)}); });
 }
 
+bool HasPart(const sql::Expression& expression,
+             const std::function<bool(const sql::Expression&)>& test) {
+  const auto has = [&](const sql::ExpressionPtr& part) { return part && HasPart(*part, test); };
+  if (test(expression) || has(expression.filter) || std::ranges::any_of(expression.operands, has)) {
+    return true;
+  }
+  return expression.over &&
+         (std::ranges::any_of(expression.over->partition_by, has) ||
+          std::ranges::any_of(expression.over->order_by, has, &sql::SortKey::value));
+}
+
 bool HasAggregate(const sql::Expression& expression) {
-  return (expression.kind == Kind::kCall && IsAggregateFunction(expression.text)) ||
-         std::any_of(expression.operands.begin(), expression.operands.end(),
-                     [](const sql::ExpressionPtr& operand) { return HasAggregate(*operand); });
+  return HasPart(expression, [](const sql::Expression& part) {
+    return part.kind == Kind::kCall && IsAggregateFunction(part.text);
+  });
+}
+
+bool HasOver(const sql::Expression& expression) {
+  return HasPart(expression, [](const sql::Expression& part) { return part.over != nullptr; });
+}
+
+bool HasSubquery(const sql::Expression& expression) {
+  return HasPart(expression, [](const sql::Expression& part) { return part.query != nullptr; });
+}
+
+sql::OverWindow ResolveWindow(sql::OverWindow window, std::span<const sql::NamedWindow> clause) {
+  if (!window.base) return window;
+  NameIndex names;
+  for (const sql::NamedWindow& entry : clause) names.Add(entry.name.text);
+  // An entry can build only on earlier ones, so there are no cycles.
+  const uint32_t position = names.Get(*window.base, "window", "the WINDOW clause");
+  sql::OverWindow whole = ResolveWindow(clause[position].window, clause.first(position));
+  const auto inherit = [&](auto& part, auto& added, bool given, bool had, std::string_view name) {
+    if (given && had) {
+      throw InvalidAt(window.span, "the window {} has {} already", Quoted(window.base->text), name);
+    }
+    if (given) part = std::move(added);
+  };
+  inherit(whole.partition_by, window.partition_by, !window.partition_by.empty(),
+          !whole.partition_by.empty(), "PARTITION BY");
+  inherit(whole.order_by, window.order_by, !window.order_by.empty(), !whole.order_by.empty(),
+          "ORDER BY");
+  inherit(whole.frame, window.frame, window.frame.has_value(), whole.frame.has_value(), "a frame");
+  whole.span = window.span;
+  return whole;
 }
 
 }  // namespace weir::planner

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <span>
 #include <string_view>
 
 #include "jobmanager/planner/binder/plan_builder.h"
@@ -26,13 +28,18 @@ class ExpressionBinder {
   virtual ExprPtr BindAggregate(const sql::Expression& call);
   virtual ExprPtr BindWindowProperty(const sql::Expression& call);
   virtual ExprPtr BindPath(const sql::Expression& path);
+  // Sees every expression first, to take those that depend on the plan: OVER, subqueries, GROUPING
+  // and CURRENT_WATERMARK. Where it gives null, those are refused.
+  virtual ExprPtr BindSpecial(const sql::Expression& /*expression*/) { return nullptr; }
 
   const Scope& scope() const { return scope_; }
   PlanBuilder& builder() const { return builder_; }
+  std::string_view clause() const { return clause_; }
 
  private:
   ExprPtr BindUnplaced(const sql::Expression& expression);
   ExprPtr BindCall(const sql::Expression& call);
+  ExprPtr BindBetween(const sql::Expression& expression);
   ExprPtr BindSimpleCase(const sql::Expression& expression);
   ExprPtr Compare(std::string_view comparison, const ExprPtr& left, const sql::Expression& right);
 
@@ -41,6 +48,16 @@ class ExpressionBinder {
   std::string_view clause_;
 };
 
+// Whether `test` holds for the expression or a part of it. Does not look into subqueries, nor into
+// the WINDOW clause.
+bool HasPart(const sql::Expression& expression,
+             const std::function<bool(const sql::Expression&)>& test);
+// An aggregate with OVER does not count, though one among its arguments or keys does.
 bool HasAggregate(const sql::Expression& expression);
+bool HasOver(const sql::Expression& expression);
+bool HasSubquery(const sql::Expression& expression);
+
+// `window`, completed from the entry of the WINDOW clause that it names.
+sql::OverWindow ResolveWindow(sql::OverWindow window, std::span<const sql::NamedWindow> clause);
 
 }  // namespace weir::planner

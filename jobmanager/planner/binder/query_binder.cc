@@ -64,6 +64,8 @@ NodePtr QueryBinder::Bind(const sql::NamedQuery& query) {
 }
 
 NodePtr QueryBinder::BindBody(const sql::Select& select, const sql::Span& span) {
+  if (select.qualify) throw NotImplementedAt(select.qualify->span, "QUALIFY");
+  if (!select.grouping_sets.empty()) throw NotImplementedAt(*select.group_by, "GROUPING SETS");
   if (!select.from) {
     const NodePtr one_row = builder_.Add(Calc{}, {Sequence(1, span)}, span);
     return BindSelect(select, span, one_row, Scope({}, "", "a query without FROM"), builder_);
@@ -132,16 +134,20 @@ NodePtr QueryBinder::BindFrom(const sql::TableReference& from) {
     return BindTableArgument(data);
   };
   const NodePtr rows = std::visit(
-      Overloaded{[&](const sql::TableName& table) { return BindTable(table.path); },
-                 [&](const sql::QueryPtr& query) { return Bind(*query); },
-                 [&](const sql::TableFunction& function) {
-                   return BindWindowFunction(function, from.span, bind_argument, builder_);
-                 }},
+      Overloaded{
+          [&](const sql::TableName& table) { return BindTable(table.path); },
+          [&](const sql::QueryPtr& query) { return Bind(*query); },
+          [](const sql::JoinPtr& join) -> NodePtr { throw NotImplementedAt(join->span, "JOIN"); },
+          [&](const sql::TableFunction& function) {
+            if (function.name.text == "SESSION") throw NotImplementedAt(from.span, "SESSION");
+            return BindWindowFunction(function, from.span, bind_argument, builder_);
+          }},
       from.source);
   return Rename(rows, from.column_aliases);
 }
 
 NodePtr QueryBinder::BindTableArgument(const sql::TableArgument& argument) {
+  if (!argument.partition_by.empty()) throw NotImplementedAt(argument.span, "PARTITION BY");
   if (const auto* table = std::get_if<sql::TableName>(&argument.value))
     return BindTable(table->path);
   if (const auto* query = std::get_if<sql::QueryPtr>(&argument.value)) return Bind(**query);

@@ -58,7 +58,7 @@ TEST(Settings, RefusesValuesThatDoNotFit) {
       {"execution.savepoint.path", "", "empty"},
       {"execution.checkpointing.dir", "s3://bucket/x", "not implemented"},
       {"execution.runtime-mode", "batch", "not implemented"},
-      {"table.exec.emit.early-fire.enabled", "true", "not implemented"},
+      {"table.exec.source.cdc-events-duplicate", "true", "not implemented"},
   };
   for (const auto& bad : cases) {
     EXPECT_THAT([&] { Settings().Set(bad.key, bad.value); },
@@ -72,7 +72,7 @@ TEST(Settings, WarnsOnlyOfUnknownKeys) {
               Optional(HasSubstr("did you mean 'parallelism.default'")));
   EXPECT_TRUE(settings.given().empty());
   EXPECT_FALSE(settings.Set("table.exec.mini-batch.size", "5000"));
-  EXPECT_FALSE(settings.Set("table.exec.emit.allow-lateness", "0 s"));
+  EXPECT_FALSE(settings.Set("security.ssl.enabled", "FALSE"));
 }
 
 TEST(Settings, ResolvesPaths) {

@@ -140,35 +140,14 @@ TEST(ParserTest, PointsAtMistakes) {
 }
 
 TEST(ParserTest, SaysWhatIsNotImplemented) {
-  for (const char* text : {"SELECT * FROM a JOIN b ON TRUE",
-                           "SELECT * FROM a x, b",
-                           "SELECT * FROM (a LEFT JOIN b)",
-                           "SELECT * FROM a ORDER BY b",
-                           "SELECT * FROM a LIMIT 1",
-                           "SELECT 1 UNION SELECT 2",
-                           "SELECT RANK() OVER (ORDER BY a) FROM t",
-                           "SELECT a IN (SELECT 1)",
-                           "SELECT EXISTS (TABLE t)",
-                           "SELECT ARRAY[1]",
-                           "SELECT a[1]",
-                           "SELECT TIME '10:00:00'",
-                           "SELECT EXTRACT(DAY FROM a)",
-                           "SELECT FLOOR(a TO DAY)",
-                           "SELECT TRIM(BOTH 'x' FROM a)",
-                           "SELECT a FROM t GROUP BY CUBE (a)",
-                           "SELECT * FROM TABLE(SESSION(TABLE t, DESCRIPTOR(a), INTERVAL '1' DAY))",
-                           "SELECT * FROM t MATCH_RECOGNIZE ()",
-                           "SELECT * FROM t /*+ OPTIONS('a' = 'b') */",
-                           "SELECT /*+ STATE_TTL('t' = '1d') */ a FROM t",
-                           "CREATE TABLE t (a VARIANT)",
-                           "CREATE TABLE t (a INT METADATA)",
-                           "CREATE TABLE t LIKE u",
-                           "CREATE TABLE t (a INT) PARTITIONED BY (a)",
-                           "CREATE TEMPORARY SYSTEM FUNCTION f AS 'g'",
-                           "INSERT OVERWRITE t SELECT 1",
-                           "SHOW TABLES",
-                           "USE db",
-                           "ALTER TABLE t RENAME TO u"}) {
+  for (const char* text :
+       {"SELECT * FROM a ORDER BY b", "SELECT * FROM a LIMIT 1", "SELECT 1 UNION SELECT 2",
+        "SELECT * FROM a, LATERAL TABLE(f(b))", "SELECT a > ALL (SELECT 1)",
+        "SELECT * FROM t MATCH_RECOGNIZE ()", "SELECT * FROM t /*+ OPTIONS('a' = 'b') */",
+        "SELECT /*+ STATE_TTL('t' = '1d') */ a FROM t", "CREATE TABLE t (a VARIANT)",
+        "CREATE TABLE t (a INT METADATA)", "CREATE TABLE t LIKE u",
+        "CREATE TABLE t (a INT) PARTITIONED BY (a)", "CREATE TEMPORARY SYSTEM FUNCTION f AS 'g'",
+        "INSERT OVERWRITE t SELECT 1", "SHOW TABLES", "USE db", "ALTER TABLE t RENAME TO u"}) {
     EXPECT_THAT(ErrorIn(text), HasSubstr(" is not implemented\n")) << text;
   }
 }
