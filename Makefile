@@ -5,21 +5,34 @@ export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 
 JOBS ?= $(shell nproc)
-BUILD := cmake --build --preset release --parallel $(JOBS)
+# For `make test`: release, asan or tsan.
+PRESET ?= release
+# For `make fuzz`: the time of each fuzzer.
+SECONDS ?= 600
 
-.PHONY: all demo test packages configure-tests clean
+BUILD := cmake --build --parallel $(JOBS) --preset
+
+.PHONY: all demo test fuzz packages configure-tests clean
 .NOTPARALLEL:
 
 # The optimized programs, in build/bin.
 all: build/build.ninja
-	$(BUILD)
+	$(BUILD) release
 
 demo: all
 	build/bin/weir sql -f examples/station_calls.sql
 
 test: configure-tests
-	$(BUILD) --target all unit_tests
-	ctest --preset release --parallel $(JOBS)
+	$(BUILD) $(PRESET) --target all unit_tests
+	ctest --preset $(PRESET) --parallel $(JOBS)
+
+fuzz:
+	@sh cmake/install-packages.sh build test fuzz
+	cmake --preset fuzz
+	$(BUILD) fuzz --target sql_fuzzer csv_fuzzer frame_fuzzer
+	PYTHONPATH=tests/conformance python3 tests/fuzz/seed.py build/fuzz/corpus
+	cd build/fuzz && for name in sql csv frame; do \
+	  tests/fuzz/$${name}_fuzzer -max_total_time=$(SECONDS) -timeout=30 corpus/$$name || exit; done
 
 packages:
 	@sh cmake/install-packages.sh build
@@ -29,7 +42,7 @@ build/build.ninja: CMakePresets.json | packages
 
 configure-tests:
 	@sh cmake/install-packages.sh build test
-	cmake --preset release -DWEIR_TESTS=ON
+	cmake --preset $(PRESET) -DWEIR_TESTS=ON
 
 clean:
 	rm -rf build

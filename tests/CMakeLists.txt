@@ -42,4 +42,5 @@ weir_unit_test(taskmanager/runtime weir_runtime)
 weir_unit_test(taskmanager/server weir_taskmanager)
 weir_unit_test(client/printing weir_printing)
 
+add_subdirectory(fuzz)
 include(end_to_end.cmake)
