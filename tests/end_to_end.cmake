@@ -2,6 +2,12 @@
 set(WEIR_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest and PyYAML")
 set(programs ${PROJECT_BINARY_DIR}/bin)
 
+file(GLOB disturb_sources CONFIGURE_DEPENDS recovery/*.cc)
+add_executable(weir-disturb ${disturb_sources})
+target_compile_options(weir-disturb PRIVATE -O0)
+target_link_libraries(weir-disturb PRIVATE weir_jobmanager weir_taskmanager weir_printing weir_program)
+set(disturb ${CMAKE_CURRENT_BINARY_DIR}/weir-disturb)
+
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS conformance/supported.txt)
 file(STRINGS conformance/supported.txt supported REGEX "^[^#]")
 foreach(cases ${supported})
@@ -13,10 +19,13 @@ foreach(cases ${supported})
   endforeach()
 endforeach()
 
+add_test(NAME recovery COMMAND ${WEIR_PYTHON} -B recovery/recovery.py --program ${disturb}
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+
 file(GLOB modules CONFIGURE_DEPENDS cluster/test_*.py)
 foreach(module ${modules})
   cmake_path(GET module STEM name)
   string(REGEX REPLACE "^test_" "cluster_" name ${name})
   add_test(NAME ${name} COMMAND ${WEIR_PYTHON} -B -m pytest -q -p no:cacheprovider ${module})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT WEIR_BIN=${programs} TIMEOUT 600)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "WEIR_BIN=${programs};WEIR_DISTURB=${disturb}" TIMEOUT 600)
 endforeach()

@@ -139,7 +139,9 @@ class Matcher {
   }
 
   void Abandon(const Snapshot& stored) {
-    if (stored.role() == Snapshot::SOURCE) {
+    if (stored.identity().auxiliary()) {
+      LetGo(stored, "no result depends on it");
+    } else if (stored.role() == Snapshot::SOURCE) {
       Lose(stored, "the job no longer reads this table");
     } else if (tied_.contains(&stored)) {
       Lose(stored,
@@ -154,10 +156,14 @@ class Matcher {
                                "pending",
                                pending));
     } else {
-      Report(stored.identity(), Reported::DROPPED, "it has nothing left to commit");
-      match_.notices.push_back(
-          fmt::format("{} is no longer part of the job", stored.identity().description()));
+      LetGo(stored, "it has nothing left to commit");
     }
+  }
+
+  void LetGo(const Snapshot& stored, const std::string& why_harmless) {
+    Report(stored.identity(), Reported::DROPPED, why_harmless);
+    match_.notices.push_back(
+        fmt::format("{} is no longer part of the job", stored.identity().description()));
   }
 
   void Lose(const Snapshot& stored, const std::string& reason) {

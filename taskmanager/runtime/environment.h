@@ -13,6 +13,8 @@
 
 namespace weir {
 
+class SourcePacer;
+
 // The job manager, as tasks see it. Thread-safe.
 class ManagerLink {
  public:
@@ -29,6 +31,7 @@ struct Resources {
   std::shared_ptr<ManagerLink> manager;
   MemoryBudget* budget = nullptr;
   std::function<std::unique_ptr<Store>()> open_store;
+  SourcePacer* pacer = nullptr;  // Without one, sources read as fast as their consumers allow.
 };
 
 // What the tasks of one attempt share. Nothing in it changes while they run.

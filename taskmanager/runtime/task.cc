@@ -8,6 +8,7 @@
 #include "common/rpc/failure.h"
 #include "taskmanager/runtime/chain.h"
 #include "taskmanager/runtime/input_gate.h"
+#include "taskmanager/runtime/source_pacer.h"
 
 namespace weir {
 namespace {
@@ -65,7 +66,10 @@ class Task::Loop {
   // These two take one turn, and say until when there is nothing to do.
   std::optional<Instant> PollSource() {
     if (paused_ || chain_.ended()) return kUntilWoken;
-    const SourceOperator::Progress progress = chain_.PollSource();
+    const auto poll = [this] { return chain_.PollSource(); };
+    SourcePacer* const pacer = environment_.resources.pacer;
+    const SourceOperator::Progress progress =
+        pacer == nullptr ? poll() : pacer->Poll(environment_, task_.id_, poll);
     if (std::holds_alternative<SourceOperator::Ended>(progress)) Handle(EndOfData{});
     const auto* wait = std::get_if<SourceOperator::WaitUntil>(&progress);
     if (wait != nullptr && wait->time > SystemClock().Now()) return wait->time;

@@ -26,7 +26,8 @@ uint64_t StateMemory(const Settings& settings) {
 
 class TaskManager::Impl {
  public:
-  Impl(const Settings& settings, Network& network, const std::string& token, OnRefused on_refused)
+  Impl(const Settings& settings, Network& network, const std::string& token, OnRefused on_refused,
+       SourcePacer* pacer)
       : settings_(settings),
         network_(network),
         token_(token),
@@ -38,7 +39,9 @@ class TaskManager::Impl {
         stores_(work_folder_.path(), budget_),
         exchange_(network, settings.Get(keys::kTaskManagerBindHost),
                   static_cast<int>(settings.Get(keys::kTaskManagerDataPort)), token),
-        worker_(exchange_, {.budget = &budget_, .open_store = [this] { return stores_.Open(); }}),
+        worker_(
+            exchange_,
+            {.budget = &budget_, .open_store = [this] { return stores_.Open(); }, .pacer = pacer}),
         thread_([this](const std::stop_token& stop) { StayAttached(stop); }) {}
 
  private:
@@ -94,8 +97,8 @@ class TaskManager::Impl {
 };
 
 TaskManager::TaskManager(const Settings& settings, Network& network, const std::string& token,
-                         OnRefused on_refused)
-    : impl_(std::make_unique<Impl>(settings, network, token, std::move(on_refused))) {}
+                         OnRefused on_refused, SourcePacer* pacer)
+    : impl_(std::make_unique<Impl>(settings, network, token, std::move(on_refused), pacer)) {}
 
 TaskManager::~TaskManager() = default;
 

@@ -10,6 +10,7 @@
 namespace weir {
 
 class Network;
+class SourcePacer;
 
 // Runs tasks for the job manager at `jobmanager.rpc.address` and `jobmanager.rpc.port`. It attaches
 // in the background, and again whenever the job manager is lost.
@@ -19,9 +20,10 @@ class TaskManager {
   // manager refused its token or its registration.
   using OnRefused = std::function<void(const Error&)>;
 
-  // `network` must outlive it. Paths in `settings` are absolute. Throws if its port is in use.
+  // `network` and `pacer` must outlive it. Paths in `settings` are absolute. Throws if its port is
+  // in use.
   TaskManager(const Settings& settings, Network& network, const std::string& token,
-              OnRefused on_refused = {});
+              OnRefused on_refused = {}, SourcePacer* pacer = nullptr);
   // Cancels its tasks, waits for their threads and removes its working files.
   ~TaskManager();
 
