@@ -7,8 +7,10 @@ import os
 import re
 import socket
 import subprocess
+import sys
+import tempfile
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
@@ -16,6 +18,7 @@ from typing import IO, Any, TypeVar
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("WEIR_BIN", ROOT / "build" / "bin"))
+DISTURB = Path(os.environ.get("WEIR_DISTURB", BIN.parent / "tests" / "weir-disturb"))
 PATIENCE_S = 90  # Only a hang takes this long; no test depends on speed.
 
 T = TypeVar("T")
@@ -49,6 +52,17 @@ class Outcome:
     out: str
     err: str
 
+    def final_rows(self) -> list[tuple[Any, ...]]:
+        """What a changelog that was printed as JSON leaves, sorted."""
+        rows = []
+        for change in (json.loads(line, parse_float=Decimal) for line in self.out.splitlines()):
+            row = tuple(change["row"].values())
+            if change["op"].startswith("+"):
+                rows.append(row)
+            else:
+                rows.remove(row)
+        return sorted(rows)
+
     def rows(self) -> list[tuple[Any, ...]]:
         """The values of an insert-only result that was printed as JSON."""
         changes = [json.loads(line, parse_float=Decimal) for line in self.out.splitlines()]
@@ -75,6 +89,18 @@ class Process:
         self.popen.kill()
         self.wait()
 
+    def memory(self, field: str = "VmRSS") -> int:
+        """In bytes. VmHWM is the peak."""
+        return 1024 * int(re.findall(f"{field}:\\s*(\\d+)", Path(f"/proc/{self.popen.pid}/status").read_text())[0])
+
+
+@dataclass
+class Host:
+    """Where the programs of a cluster run."""
+
+    address: str = "127.0.0.1"
+    enter: Sequence[Argument] = ()  # What comes before a command that is to run there.
+
 
 class Machine:
     """Runs programs in `folder`, and ends those that are left when it is closed."""
@@ -98,7 +124,7 @@ class Machine:
     def close(self) -> None:
         for process in self._processes:
             process.kill()
-            print(f"--- {process.popen.args!r}\n{process.output()[-4000:]}")  # pytest shows it on a failure.
+            print(f"--- {process.popen.args!r}\n{process.output()[-4000:]}", file=sys.stderr)  # Shown on a failure.
 
     def write(self, name: str, text: str) -> Path:
         file = self.folder / name
@@ -145,6 +171,16 @@ class Machine:
         """On the embedded cluster, unless `arguments` name another."""
         return self.run("weir", "sql", "--output", "json", "-e", script, *arguments, status=status)
 
+    def disturb(self, script: str, *arguments: Argument) -> Outcome:
+        """Runs the script by the steps of tests/recovery/main.cc, at first a row at a time."""
+        return self.run(DISTURB, self.write("disturbed.sql", script), 1, "-Dpipeline.batch-rows=1", *arguments)
+
+    def savepoint(self, script: str, rows: int) -> Path:
+        """Of the script's job, stopped when each source has read so many rows."""
+        folder = Path(tempfile.mkdtemp(dir=self.folder))
+        self.disturb(script, f"read={rows} stop={folder}")
+        return next(folder.iterdir())
+
     def leftovers(self) -> list[Path]:
         """Files in the places where Weir keeps its own."""
         return [path for place in (self.home, self.temporary) for path in place.rglob("*") if path.is_file()]
@@ -153,35 +189,58 @@ class Machine:
 class Cluster:
     """A job manager, to which task managers are added."""
 
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: Machine, *settings: str, host: Host | None = None) -> None:
+        """The job manager and clients run on `host`. Every daemon gets the -D options `settings`."""
         self.machine = machine
+        self.host = host or Host()
         self.port = free_port()
-        self.address = f"127.0.0.1:{self.port}"
+        self.address = f"{self.host.address}:{self.port}"
+        self.settings = [
+            f"-Djobmanager.rpc.address={self.host.address}",
+            f"-Djobmanager.rpc.port={self.port}",
+            *settings,
+        ]
         self.task_managers: list[Process] = []
         self.start_job_manager()
 
     def start_job_manager(self) -> None:
         self.job_manager = self.machine.start(
-            "weir-jobmanager", f"-Djobmanager.rpc.port={self.port}", "-Dexecution.checkpointing.dir=checkpoints"
+            *self.host.enter,
+            "weir-jobmanager",
+            f"-Djobmanager.bind-host={self.host.address}",
+            "-Dexecution.checkpointing.dir=checkpoints",
+            *self.settings,
         )
         eventually(lambda: self.weir("list", status=None).status == 0)
 
+    def start_task_manager(
+        self, slots: int, *settings: str, host: Host | None = None, stdout: int | None = None
+    ) -> Process:
+        host = host or self.host
+        own = [f"-Dtaskmanager.bind-host={host.address}", f"-Dtaskmanager.numberOfTaskSlots={slots}", *settings]
+        self.task_managers.append(
+            self.machine.start(*host.enter, "weir-taskmanager", *self.settings, *own, stdout=stdout)
+        )
+        return self.task_managers[-1]
+
     def add_task_managers(self, count: int, slots: int) -> None:
         for _ in range(count):
-            self.task_managers.append(
-                self.machine.start(
-                    "weir-taskmanager", f"-Djobmanager.rpc.port={self.port}", f"-Dtaskmanager.numberOfTaskSlots={slots}"
-                )
-            )
+            self.start_task_manager(slots)
+        self.await_task_managers()
+
+    def await_task_managers(self) -> None:
         alive = sum(process.popen.poll() is None for process in self.task_managers)
         eventually(lambda: f"Task managers: {alive}." in self.weir("list").err)
 
     def weir(self, verb: str, *arguments: Argument, status: int | None = 0) -> Outcome:
-        return self.machine.run("weir", verb, "-m", self.address, *arguments, status=status)
+        return self.machine.run(*self.host.enter, "weir", verb, "-m", self.address, *arguments, status=status)
+
+    def start_client(self, verb: str, *arguments: Argument) -> Process:
+        return self.machine.start(*self.host.enter, "weir", verb, "-m", self.address, *arguments)
 
     def attach(self, script: str, *arguments: Argument) -> tuple[Process, str]:
         """A client that waits for the script's INSERT, and that job's id."""
-        client = self.machine.start("weir", "sql", "-m", self.address, "-e", script, *arguments)
+        client = self.start_client("sql", "-e", script, *arguments)
         return client, client.await_output("(?<=Job ID: )[0-9a-f]{32}")
 
     def submit(self, script: str, *arguments: Argument) -> str:
@@ -196,6 +255,26 @@ class Cluster:
     def detail(self, job: str, label: str) -> str:
         line = re.search(f"^{label}: +(.*)$", self.weir("status", job).out, re.M)
         return line[1] if line else ""
+
+    def checkpoints(self, job: str) -> tuple[int, int]:
+        """How many have completed, and how many have failed."""
+        completed, failed = re.findall("\\d+", self.detail(job, "Checkpoints"))
+        return int(completed), int(failed)
+
+    def rows_read(self, job: str) -> int:
+        """By the first operator, since the job last started."""
+        counts = re.search("^\\D*\\d+\\D+0\\D+(\\d+)", self.weir("status", job).out.partition("rows out")[2])
+        return int(counts[1]) if counts else 0
+
+    def stop(self, job: str) -> Path:
+        """Tries until the job runs, and returns its savepoint."""
+
+        def attempt() -> str:
+            status = self.weir("status", job).out
+            assert not status.startswith(("FAILED", "FINISHED")), status
+            return self.weir("stop", job, status=None).out.strip()
+
+        return Path(eventually(attempt))
 
     def await_state(self, job: str, wanted: str) -> None:
         eventually(lambda: self.state(job) in (wanted, "FINISHED", "FAILED", "CANCELED"))

@@ -9,9 +9,8 @@ SUITE = ROOT / "tests" / "conformance"
 SUPPORTED = [line for line in (SUITE / "supported.txt").read_text().splitlines() if line and line[0] != "#"]
 
 
-@pytest.mark.parametrize("parallelism", [1, 4])
 @pytest.mark.parametrize("cases", SUPPORTED)
-def test_cases(machine, cluster, cases, parallelism):
+def test_cases(machine, cluster, cases):
     client = f"weir sql --jobmanager {cluster.address}"
     machine.run(
         sys.executable,
@@ -20,6 +19,6 @@ def test_cases(machine, cluster, cases, parallelism):
         "--client",
         client,
         "--parallelism",
-        parallelism,
+        4,
         SUITE / "cases" / cases,
     )

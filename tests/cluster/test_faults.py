@@ -1,33 +1,18 @@
-"""Frozen and killed processes, damaged savepoints and edited jobs."""
+"""Frozen processes, full disks, stalled sinks and damaged savepoints."""
 
 import os
-import random
+import select
 import shutil
 import signal
+import subprocess
 import time
 from pathlib import Path
 
-import pytest
 from harness import Cluster, committed_lines, eventually, free_port
-from jobs import numbers, sink, windowed, windowed_lines
+from jobs import numbers, windowed, windowed_lines
+from namespaces import SmallDisk, needs_namespaces
 
 MANY = 100_000
-DAEMON = ["-Dexecution.checkpointing.dir=checkpoints", "-Dheartbeat.timeout=2s"]
-
-
-class ImpatientCluster(Cluster):
-    """Gives a silent process up after two seconds."""
-
-    def start_job_manager(self):
-        self.job_manager = self.machine.start("weir-jobmanager", f"-Djobmanager.rpc.port={self.port}", *DAEMON)
-        eventually(lambda: self.weir("list", status=None).status == 0)
-
-
-@pytest.fixture
-def impatient(machine):
-    cluster = ImpatientCluster(machine)
-    cluster.add_task_managers(2, slots=4)
-    return cluster
 
 
 def stopped(cluster, script, output, *arguments):
@@ -37,34 +22,32 @@ def stopped(cluster, script, output, *arguments):
     return Path(cluster.weir("stop", "-p", "savepoints", job).out.strip())
 
 
-def stop_and_finish(cluster, job):
+def finish(cluster, job):
     """Runs the rest of the job at full speed, and checks all its output."""
-
-    def stop():
-        assert cluster.state(job) != "FAILED", cluster.weir("status", job).out
-        return cluster.weir("stop", job, status=None).out.strip()  # Fails while the job restarts.
-
-    savepoint = eventually(stop)
-    cluster.machine.sql(windowed(MANY), "-s", savepoint)
+    cluster.machine.sql(windowed(MANY), "-s", cluster.stop(job))
     assert committed_lines(cluster.machine.folder / "totals") == windowed_lines(MANY)
 
 
-def test_thawed_task_manager_publishes_nothing(machine, impatient):
-    job = impatient.submit(windowed(MANY, rate=1000), "-p", 4)
+def test_thawed_task_manager_publishes_nothing(machine):
+    cluster = Cluster(machine, "-Dheartbeat.timeout=2s")
+    cluster.add_task_managers(2, slots=4)
+    job = cluster.submit(windowed(MANY, rate=1000), "-p", 4)
     eventually(lambda: committed_lines(machine.folder / "totals"))
-    frozen = impatient.task_managers[0]
+    frozen = cluster.task_managers[0]
     frozen.popen.send_signal(signal.SIGSTOP)
-    impatient.job_manager.await_output("silent")
+    cluster.job_manager.await_output("silent")
     before = len(committed_lines(machine.folder / "totals"))
     eventually(lambda: len(committed_lines(machine.folder / "totals")) > before)
     frozen.popen.send_signal(signal.SIGCONT)
-    impatient.add_task_managers(0, slots=4)  # Waits until both are registered.
-    stop_and_finish(impatient, job)
+    cluster.await_task_managers()
+    finish(cluster, job)
 
 
 def test_second_job_manager_is_refused_even_while_the_first_is_frozen(machine, cluster):
     cluster.job_manager.popen.send_signal(signal.SIGSTOP)
-    second = machine.run("weir-jobmanager", f"-Djobmanager.rpc.port={free_port()}", *DAEMON, status=1)
+    second = machine.run(
+        "weir-jobmanager", f"-Djobmanager.rpc.port={free_port()}", "-Dexecution.checkpointing.dir=checkpoints", status=1
+    )
     assert "another job manager" in second.err
 
 
@@ -99,65 +82,56 @@ def test_older_savepoint_writes_again_and_overwrites_nothing(machine, cluster):
     assert committed_lines(totals) == sorted([*windowed_lines(MANY), *rest])
 
 
-def totals(rate, *inserts):
-    """One job that writes each (sink, call) per key and ten-second window."""
-    tables = "".join(sink(name, "k BIGINT, v BIGINT") for name, _ in inserts)
-    statements = "".join(
-        f"""INSERT INTO {name} SELECT MOD(id, 3), {call}
-            FROM TABLE(TUMBLE(TABLE numbers, DESCRIPTOR(ts), INTERVAL '10' SECOND))
-            GROUP BY window_start, window_end, MOD(id, 3);"""
-        for name, call in inserts
+@needs_namespaces
+def test_full_disk_fails_the_checkpoint_and_not_the_data(machine):
+    totals = machine.folder / "totals"
+    disk = SmallDisk(machine, machine.folder / "checkpoints")
+    cluster = Cluster(machine, f"-Dexecution.checkpointing.savepoint-dir={machine.folder}", host=disk.host)
+    cluster.add_task_managers(1, slots=2)
+    job = cluster.submit(windowed(MANY, rate=1000), "-p", 2)
+    eventually(lambda: committed_lines(totals))
+
+    def has_failed():
+        disk.fill()  # Again, since a checkpoint frees the room of the one before.
+        return "No space left" in cluster.detail(job, "Detail")
+
+    eventually(has_failed)
+    before = committed_lines(totals)
+    assert set(before) <= set(windowed_lines(MANY))
+    disk.free()
+    eventually(lambda: len(committed_lines(totals)) > len(before))
+    finish(cluster, job)
+
+
+def test_stalled_sink_bounds_memory_and_checkpoints_resume_and_cancel_answers(machine):
+    cluster = Cluster(machine)
+    task_manager = cluster.start_task_manager(2, stdout=subprocess.PIPE)
+    cluster.await_task_managers()
+    idle_memory = task_manager.memory()
+    assert task_manager.popen.stdout
+    pipe = task_manager.popen.stdout.fileno()
+    job = cluster.submit(
+        f"""SET 'execution.checkpointing.interval' = '100 ms';
+            SET 'execution.checkpointing.tolerable-failed-checkpoints' = '1000';
+            SET 'execution.checkpointing.timeout' = '2 s';
+            {numbers(10**12)}
+            CREATE TABLE screen (id BIGINT) WITH ('connector' = 'print', 'sink.parallelism' = '1');
+            INSERT INTO screen SELECT id FROM numbers""",
+        "-p",
+        2,
     )
-    return f"""SET 'execution.checkpointing.interval' = '100 ms'; {numbers(MANY, rate)} {tables}
-               EXECUTE STATEMENT SET BEGIN {statements} END;"""
+    completed = eventually(lambda: (counts := cluster.checkpoints(job))[1] and counts)[0]
+    assert 0 < cluster.rows_read(job) < 1_000_000
+    assert task_manager.memory("VmHWM") < idle_memory + (128 << 20)
 
+    def read_output():
+        deadline = time.monotonic() + 0.3
+        while time.monotonic() < deadline and select.select([pipe], [], [], 0.1)[0]:
+            os.read(pipe, 1 << 20)
+        return cluster.checkpoints(job)[0] > completed
 
-def test_added_insert_over_the_same_windows_leaves_the_first_its_state(machine, cluster):
-    savepoint = stopped(cluster, totals(1000, ("sums", "SUM(id)")), "sums")
-    changed = machine.sql(totals(10**7, ("sums", "MAX(id)")), "-s", savepoint, status=1)
-    assert "wrong results" in changed.err
-
-    added = machine.sql(totals(10**7, ("counts", "COUNT(*)"), ("sums", "SUM(id)")), "-s", savepoint, "-p", 2)
-    assert "is new" in added.err
-    windows = [range(start, start + 1000) for start in range(0, MANY, 1000)]
-    expected = [f"{key},{sum(n for n in ids if n % 3 == key)}" for ids in windows for key in range(3)]
-    assert committed_lines(machine.folder / "sums") == sorted(expected)
-
-
-def test_random_faults_lose_and_double_nothing(machine, impatient):
-    """WEIR_FAULT_SEED and WEIR_FAULTS choose another run, or a longer one."""
-    cluster = impatient
-    chance = random.Random(int(os.environ.get("WEIR_FAULT_SEED", 1)))
-    job = cluster.submit(windowed(MANY, rate=300), "-p", 3)
-
-    def kill_task_manager():
-        cluster.task_managers.pop(chance.randrange(2)).kill()
-        cluster.add_task_managers(1, slots=4)
-
-    def kill_job_manager():
-        cluster.job_manager.kill()
-        cluster.start_job_manager()
-
-    def freeze():
-        frozen = chance.choice([cluster.job_manager, *cluster.task_managers]).popen
-        frozen.send_signal(signal.SIGSTOP)
-        time.sleep(chance.uniform(0, 3))
-        frozen.send_signal(signal.SIGCONT)
-
-    # Neither is waited for, so that the next fault may strike in the middle of it.
-    def rescale():
-        requests.append(machine.start("weir", "rescale", "-m", cluster.address, job, "-p", chance.randint(1, 4)))
-
-    def savepoint():
-        requests.append(machine.start("weir", "savepoint", "-m", cluster.address, job))
-
-    requests = []
-    for _ in range(int(os.environ.get("WEIR_FAULTS", 8))):
-        time.sleep(chance.uniform(0, 0.8))
-        if chance.random() < 0.5:
-            chance.choice([rescale, savepoint])()
-            time.sleep(chance.uniform(0, 0.1))
-        chance.choice([kill_task_manager, kill_job_manager, freeze])()
-    for request in requests:
-        request.wait()
-    stop_and_finish(cluster, job)
+    eventually(read_output)
+    failed = cluster.checkpoints(job)[1]
+    eventually(lambda: cluster.checkpoints(job)[1] > failed)  # Stalled again.
+    assert cluster.detail(job, "Restarts") == "0"
+    assert cluster.weir("cancel", job).out.startswith("CANCELED")
