@@ -18,20 +18,16 @@ std::unique_ptr<Operator> MakeOperator(const proto::Plan& plan, const OperatorCo
     case proto::Node::kUnionAll:
       return MakeUnion();
     case proto::Node::kWindowAssign:
-      return MakeWindowAssign(node.window_assign(), FromProto(node.output()));
+      return MakeWindowAssign(node.window_assign(), FromProto(node.output()), context);
     case proto::Node::kPartialAggregate:
-      return MakePartialAggregate(Aggregation(node.partial_aggregate().aggregation()));
-    case proto::Node::kFinalAggregate: {
-      Aggregation aggregation(node.final_aggregate().aggregation());
-      if (!aggregation.windows) return MakeGroupAggregate(std::move(aggregation), context);
-      return MakeWindowAggregate(std::move(aggregation), FromProto(node.output()), context);
-    }
+    case proto::Node::kSpreadDistinct:
+    case proto::Node::kFinalAggregate:
+      return MakeAggregate(plan, context);
     case proto::Node::kSink:
       return MakeSinkOperator(node, context);
     case proto::Node::kCollect:
       return MakeCollect(context);
     case proto::Node::kScan:
-    case proto::Node::kSpreadDistinct:
     case proto::Node::kSessionAggregate:
     case proto::Node::kWindowRank:
     case proto::Node::kWindowJoin:

@@ -26,16 +26,18 @@ class Union final : public Operator {
 
 class WindowAssign final : public Operator {
  public:
-  WindowAssign(const proto::WindowAssign& assign, Schema output)
+  WindowAssign(const proto::WindowAssign& assign, Schema output, const Settings& settings)
       : windows_(Windows::FromProto(assign.window())),
+        time_(assign.window().time_base(), settings),
         time_column_(assign.time_column()),
         output_(std::move(output)) {}
 
   void OnBatch(size_t /*input*/, const Batch& batch, Output& out) override {
-    ReadEventTimes(*batch.columns[time_column_], times_);
+    time_.Read(*batch.columns[time_column_], times_);
     for (RowIndex row = 0; row < batch.size; ++row) {
       const EventTime last = windows_.LastEnd(times_[row]);
-      for (EventTime end = windows_.FirstEnd(times_[row]); end <= last; end += windows_.step()) {
+      for (EventTime end = windows_.FirstEnd(times_[row]); end <= last;
+           end = windows_.NextEnd(end)) {
         rows_.push_back(row);
         ends_.push_back(end);
         if (rows_.size() == kBatchRows) Flush(batch, out);
@@ -47,13 +49,14 @@ class WindowAssign final : public Operator {
  private:
   void Flush(const Batch& input, Output& out) {
     Batch assigned = Take(input, rows_);
-    AppendWindowColumns(windows_, ends_, output_, assigned);
+    AppendWindowColumns(time_, windows_, ends_, output_, assigned);
     rows_.clear();
     ends_.clear();
     out.Emit(assigned);
   }
 
   const Windows windows_;
+  WindowTime time_;
   const uint32_t time_column_;
   const Schema output_;
   std::vector<EventTime> times_;
@@ -86,8 +89,9 @@ std::unique_ptr<Operator> MakeCalc(const proto::Calc& calc, const Schema& input,
 
 std::unique_ptr<Operator> MakeUnion() { return std::make_unique<Union>(); }
 
-std::unique_ptr<Operator> MakeWindowAssign(const proto::WindowAssign& assign, Schema output) {
-  return std::make_unique<WindowAssign>(assign, std::move(output));
+std::unique_ptr<Operator> MakeWindowAssign(const proto::WindowAssign& assign, Schema output,
+                                           const OperatorContext& context) {
+  return std::make_unique<WindowAssign>(assign, std::move(output), *context.settings);
 }
 
 std::unique_ptr<Operator> MakeCollect(const OperatorContext& context) {

@@ -15,7 +15,8 @@ class WindowAssign;
 std::unique_ptr<Operator> MakeCalc(const proto::Calc& calc, const Schema& input,
                                    const OperatorContext& context);
 std::unique_ptr<Operator> MakeUnion();
-std::unique_ptr<Operator> MakeWindowAssign(const proto::WindowAssign& assign, Schema output);
+std::unique_ptr<Operator> MakeWindowAssign(const proto::WindowAssign& assign, Schema output,
+                                           const OperatorContext& context);
 std::unique_ptr<Operator> MakeCollect(const OperatorContext& context);
 
 }  // namespace weir

@@ -1,19 +1,33 @@
 #include "taskmanager/operators/aggregate/aggregation.h"
 
-#include <numeric>
+#include <algorithm>
 
+#include "common/data/key_encoding.h"
 #include "common/data/type_proto.h"
 
 namespace weir {
 namespace {
 
-Aggregation::Feed FeedOf(const AggregateFunction& function, bool distinct, bool input_updates) {
+using Feed = Aggregation::Feed;
+
+Feed FeedOf(const AggregateFunction& function, bool distinct, bool input_updates) {
   using Depends = AggregateFunction::Depends;
-  using Feed = Aggregation::Feed;
   if (function.depends == Depends::kOnAllRows)
     return distinct ? Feed::kDistinctValues : Feed::kRows;
   if (!input_updates || function.depends == Depends::kOnOrder) return Feed::kRows;
   return function.depends == Depends::kOnLeastValue ? Feed::kLeastValue : Feed::kGreatestValue;
+}
+
+// Longer than any job runs, and far from overflow when added to a time.
+Duration Bounded(int64_t millis) {
+  return std::clamp<Duration>(Duration(millis), Duration(0), std::chrono::years(10'000));
+}
+
+Aggregation::Firing FiringOf(const proto::Firing& plan) {
+  Aggregation::Firing firing{.allowed_lateness = Bounded(plan.allowed_lateness_ms())};
+  if (plan.has_early_delay_ms()) firing.early_delay = Bounded(plan.early_delay_ms());
+  if (plan.has_late_delay_ms()) firing.late_delay = Bounded(plan.late_delay_ms());
+  return firing;
 }
 
 }  // namespace
@@ -21,6 +35,7 @@ Aggregation::Feed FeedOf(const AggregateFunction& function, bool distinct, bool 
 Aggregation::Aggregation(const proto::Aggregation& plan)
     : keys(plan.keys().begin(), plan.keys().end()),
       input_updates(plan.input_updates()),
+      time_base(plan.window().time_base()),
       time_column(plan.time_column()) {
   const Schema input = FromProto(plan.input());
   for (const uint32_t key : keys) key_types.push_back(input[key].type);
@@ -28,13 +43,35 @@ Aggregation::Aggregation(const proto::Aggregation& plan)
     Call call{.function = &FindAggregateFunction(planned.function()),
               .arguments = {planned.arguments().begin(), planned.arguments().end()},
               .distinct = planned.distinct(),
+              .spread = planned.spread(),
               .text = planned.text()};
     for (const uint32_t column : call.arguments) call.argument_types.push_back(input[column].type);
-    call.feed = FeedOf(*call.function, planned.distinct(), input_updates);
-    if (call.feed != Feed::kRows) value_calls.push_back(calls.size());
+    call.feed = call.spread ? Feed::kCounts : FeedOf(*call.function, call.distinct, input_updates);
+    if (call.feed != Feed::kRows && !call.spread) value_calls.push_back(calls.size());
+    spread = spread || call.spread;
     calls.push_back(std::move(call));
   }
-  if (plan.has_window()) windows = Windows::FromProto(plan.window());
+  if (plan.has_copy_column()) copy_column = plan.copy_column();
+  if (!plan.has_window()) return;
+
+  if (plan.window().kind() != proto::Window::SESSION) windows = Windows::FromProto(plan.window());
+  by_clock = time_base == proto::PROCESSING;
+  by_arrival = by_clock && input[time_column].type.id() == TypeId::kTimestampLtz;
+  if (plan.has_firing()) firing = FiringOf(plan.firing());
+  if (firing && by_clock) firing->allowed_lateness = Duration(0);  // No row is ever late.
+}
+
+Aggregation Aggregation::BeforeFinal(const proto::Aggregation& plan) {
+  Aggregation aggregation(plan);
+  if (!aggregation.spread) return aggregation;
+  aggregation.keys.push_back(plan.input_size() - 1);
+  aggregation.key_types.push_back(FromProto(plan.input()).back().type);
+  for (uint32_t i = 0; i < aggregation.calls.size(); ++i) {
+    if (!aggregation.calls[i].spread) continue;
+    aggregation.calls[i].feed = Feed::kDistinctValues;
+    aggregation.value_calls.push_back(i);
+  }
+  return aggregation;
 }
 
 Batch Aggregation::DecodeKeys(const StringList& encoded) const {
@@ -42,13 +79,6 @@ Batch Aggregation::DecodeKeys(const StringList& encoded) const {
   std::vector<std::string_view> rest = encoded.Views();
   for (const Type& type : key_types) batch.columns.push_back(DecodeKeyColumn(type, rest));
   return batch;
-}
-
-void PartialBatch::Read(const Batch& batch) {
-  std::vector<uint32_t> key_columns(batch.columns.size() - 1);
-  std::iota(key_columns.begin(), key_columns.end(), 0);
-  keys_.Encode(batch, key_columns);
-  partials_ = batch.columns.back()->Values<StringRef>();
 }
 
 }  // namespace weir

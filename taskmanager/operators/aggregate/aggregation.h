@@ -3,14 +3,13 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "common/aggregates/aggregate_function.h"
-#include "common/data/key_encoding.h"
-#include "common/data/packing.h"
+#include "common/data/batch.h"
 #include "common/data/string_list.h"
 #include "common/windows/window.h"
+#include "common/windows/window_time.h"
 
 namespace weir {
 
@@ -18,7 +17,7 @@ namespace proto {
 class Aggregation;
 }
 
-// proto::Aggregation, resolved. Both phases build the same one.
+// proto::Aggregation, resolved for one of its phases.
 struct Aggregation {
   // How rows reach a call's accumulators.
   enum class Feed : uint8_t {
@@ -26,6 +25,7 @@ struct Aggregation {
     kDistinctValues,  // The final phase counts each value, and passes on its coming and going.
     kLeastValue,      // The final phase counts each value, and passes on the first in order.
     kGreatestValue,   // The same, with the values' bytes inverted so that the greatest is first.
+    kCounts,          // The spread phase has the values, and says how many came or went.
   };
 
   struct Call {
@@ -33,69 +33,47 @@ struct Aggregation {
     std::vector<uint32_t> arguments;
     std::vector<Type> argument_types;
     bool distinct = false;
+    bool spread = false;
     Feed feed = Feed::kRows;
     std::string text;
   };
 
+  struct Firing {
+    std::optional<Duration> early_delay;
+    std::optional<Duration> late_delay;
+    Duration allowed_lateness{0};
+  };
+
+  // As the final phase sees it.
   explicit Aggregation(const proto::Aggregation& plan);
+  // As the phases before it do: if calls are spread, they are fed by values, and the bucket is the
+  // last key.
+  static Aggregation BeforeFinal(const proto::Aggregation& plan);
 
   // The key columns, a row per encoded key.
   Batch DecodeKeys(const StringList& encoded) const;
 
+  // Whether a row stands for one of the query's, and is not a further copy that Expand made.
+  bool IsOriginal(const Batch& input, size_t row) const {
+    return !copy_column || input.columns[*copy_column]->Values<int64_t>()[row] == 0;
+  }
+
+  Duration allowed_lateness() const { return firing ? firing->allowed_lateness : Duration(0); }
+
   std::vector<uint32_t> keys;
   std::vector<Type> key_types;
   std::vector<Call> calls;
-  std::vector<uint32_t> value_calls;  // Those that are not fed by rows.
+  std::vector<uint32_t> value_calls;  // Those whose values this phase counts.
+  bool spread = false;                // Whether any call is.
   bool input_updates = false;
-  std::optional<Windows> windows;
+  std::optional<uint32_t> copy_column;
+
+  std::optional<Windows> windows;  // Nothing for sessions too.
+  proto::TimeBase time_base{};
   uint32_t time_column = 0;
+  bool by_clock = false;    // The clock closes the windows, not watermarks.
+  bool by_arrival = false;  // It also places the rows, as they reach the final phase.
+  std::optional<Firing> firing;
 };
-
-// What the partial phase says of one group, in one slice if there are windows. It is packed as the
-// slice's end, the state and the values, and is never stored.
-struct Partial {
-  // How much more often a call saw its arguments, encoded as a key.
-  struct Value {
-    uint32_t call = 0;
-    std::string_view bytes;
-    int64_t count = 0;
-
-    void Pack(std::string& packed) const {
-      PackUnsigned(call, packed);
-      PackString(bytes, packed);
-      PackSigned(count, packed);
-    }
-    static Value Unpack(std::string_view& packed) {
-      return {UnpackUnsigned<uint32_t>(packed), UnpackString(packed), UnpackSigned(packed)};
-    }
-  };
-
-  static Partial Unpack(std::string_view packed) {
-    return {EventTime(Duration(UnpackSigned(packed))), UnpackString(packed), packed};
-  }
-
-  EventTime slice_end;
-  std::string_view state;  // From GroupStates::Pack.
-  std::string_view values;
-};
-
-// Reads a batch that the partial phase emitted, which must outlive the views.
-class PartialBatch {
- public:
-  void Read(const Batch& batch);
-
-  std::string_view key(size_t row) const { return keys_[row]; }
-  Partial partial(size_t row) const { return Partial::Unpack(partials_[row].view()); }
-
- private:
-  KeyEncoder keys_;
-  std::span<const StringRef> partials_;
-};
-
-// Reverses the order of encoded values. It is its own inverse.
-inline void InvertBytes(std::string_view bytes, std::string& inverted) {
-  inverted = bytes;
-  for (char& byte : inverted) byte = static_cast<char>(~byte);
-}
 
 }  // namespace weir

@@ -1,6 +1,7 @@
 #include "taskmanager/operators/aggregate/group_states.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "common/data/key_encoding.h"
 
@@ -65,12 +66,18 @@ void GroupStates::AddValue(uint32_t call, GroupIndex group, std::string_view val
   if (queue.full()) ApplyValues(call);
 }
 
+void GroupStates::AddCount(uint32_t call, GroupIndex group, int64_t count) {
+  const ChangeKind kind = count > 0 ? ChangeKind::kInsert : ChangeKind::kDelete;
+  for (int64_t left = std::abs(count); left > 0; --left) AddValue(call, group, {}, kind);
+}
+
 void GroupStates::ClearValues(uint32_t call, GroupIndex group) {
   ApplyMerges();
   accumulators_[call]->Clear(group);
 }
 
 void GroupStates::Merge(GroupIndex group, std::string_view packed) {
+  if (packed.empty()) return;
   row_counts_[group] += UnpackSigned(packed);
   merges_.groups.push_back(group);
   merges_.bytes.Add(packed);
@@ -139,9 +146,11 @@ void GroupStates::ApplyValues(uint32_t call) {
   Queue& queue = values_[call];
   if (queue.groups.empty()) return;
   Batch arguments{.size = queue.groups.size(), .kinds = queue.kinds};
-  std::vector<std::string_view> values = queue.bytes.Views();
-  for (const Type& type : aggregation_.calls[call].argument_types) {
-    arguments.columns.push_back(DecodeKeyColumn(type, values));
+  if (aggregation_.calls[call].feed != Aggregation::Feed::kCounts) {
+    std::vector<std::string_view> values = queue.bytes.Views();
+    for (const Type& type : aggregation_.calls[call].argument_types) {
+      arguments.columns.push_back(DecodeKeyColumn(type, values));
+    }
   }
   accumulators_[call]->Resize(size());
   accumulators_[call]->Add(queue.groups, arguments);
@@ -150,7 +159,7 @@ void GroupStates::ApplyValues(uint32_t call) {
 
 void GroupStates::ApplyAll() {
   ApplyMerges();
-  for (const uint32_t call : aggregation_.value_calls) ApplyValues(call);
+  for (uint32_t call = 0; call < values_.size(); ++call) ApplyValues(call);
 }
 
 }  // namespace weir

@@ -9,6 +9,7 @@
 #include "common/aggregates/accumulators.h"
 #include "common/data/string_list.h"
 #include "taskmanager/operators/aggregate/aggregation.h"
+#include "taskmanager/operators/aggregate/partial.h"
 #include "taskmanager/state/state_key.h"
 
 namespace weir {
@@ -35,8 +36,11 @@ class GroupStates {
   void AddRows(std::span<const GroupIndex> groups, const Batch& input);
   // For the other calls: arguments as in Partial::Value.
   void AddValue(uint32_t call, GroupIndex group, std::string_view value, ChangeKind kind);
+  // For a spread call: this many distinct values came, or went.
+  void AddCount(uint32_t call, GroupIndex group, int64_t count);
   // Forgets what the call was given for the group. Requires that no value is queued for it.
   void ClearValues(uint32_t call, GroupIndex group);
+  // An empty `packed` adds nothing.
   void Merge(GroupIndex group, std::string_view packed);
 
   // The packed states of the groups from `first` on, valid until the next call.

@@ -12,12 +12,16 @@ constexpr uint64_t kAdditionsPerBudgetCheck = 1024;
 
 ValueCounts::ValueCounts(const Aggregation& aggregation, OperatorState& state)
     : aggregation_(aggregation), state_(state), tables_(aggregation.calls.size()) {
-  const auto parts = state.parts();
-  WEIR_CHECK(parts.size() == aggregation.calls.size());
   for (const uint32_t call : aggregation.value_calls) {
-    const auto repeats = std::ranges::count(parts.first(call), parts[call]);
-    tables_[call] = &state.OpenMaps(fmt::format("values {} {}", repeats, parts[call]));
+    tables_[call] = &state.OpenMaps(TableName(state, call));
   }
+}
+
+std::string ValueCounts::TableName(const OperatorState& state, uint32_t call) {
+  const auto parts = state.parts();
+  WEIR_CHECK(call < parts.size());
+  const auto repeats = std::ranges::count(parts.first(call), parts[call]);
+  return fmt::format("values {} {}", repeats, parts[call]);
 }
 
 int64_t ValueCounts::Add(const Place& place, const Partial::Value& value) {
@@ -41,12 +45,12 @@ int64_t ValueCounts::Add(const Place& place, const Partial::Value& value) {
 
 void ValueCounts::AddAndFeed(const Place& place, const Partial::Value& value, GroupIndex group,
                              GroupStates& states) {
-  const int64_t before = Add(place, value);
-  const bool present = before + value.count > 0;
-  if (aggregation_.calls[value.call].feed == Aggregation::Feed::kDistinctValues &&
-      present != (before > 0)) {
+  const Aggregation::Feed feed = aggregation_.calls[value.call].feed;
+  if (feed == Aggregation::Feed::kCounts) return states.AddCount(value.call, group, value.count);
+  const int change = ChangeOfPresence(Add(place, value), value.count);
+  if (feed == Aggregation::Feed::kDistinctValues && change != 0) {
     states.AddValue(value.call, group, value.bytes,
-                    present ? ChangeKind::kInsert : ChangeKind::kDelete);
+                    change > 0 ? ChangeKind::kInsert : ChangeKind::kDelete);
   }
 }
 

@@ -26,10 +26,16 @@ class ValueCounts {
 
   MapTable& table(uint32_t call) const { return *tables_[call]; }
   static int64_t CountOf(std::string_view stored) { return UnpackSigned(stored); }
+  // 1 if adding to a count makes its value come, -1 if it makes it go, and else 0.
+  static int ChangeOfPresence(int64_t before, int64_t added) {
+    return static_cast<int>(before + added > 0) - static_cast<int>(before > 0);
+  }
+  // Of a call's table. It stays the same when other calls are dropped.
+  static std::string TableName(const OperatorState& state, uint32_t call);
 
   // Returns the count as it was. It may evict.
   int64_t Add(const Place& place, const Partial::Value& value);
-  // Also tells a DISTINCT call if the value came or went.
+  // Also tells a DISTINCT call if the value came or went. Takes the counts of spread calls too.
   void AddAndFeed(const Place& place, const Partial::Value& value, GroupIndex group,
                   GroupStates& states);
   // Gives each MIN and MAX its first value. Call it once, after the group's last AddAndFeed.

@@ -4,11 +4,12 @@
 
 namespace weir {
 
-WindowResults::WindowResults(const Aggregation& aggregation, Schema output, Slices& slices,
-                             OperatorState& state)
+WindowResults::WindowResults(const Aggregation& aggregation, Schema output, WindowTime& time,
+                             Slices& slices, OperatorState& state)
     : aggregation_(aggregation),
       windows_(aggregation.windows.value()),
       output_(std::move(output)),
+      time_(time),
       slices_(slices),
       state_(state),
       states_(aggregation) {}
@@ -97,7 +98,7 @@ void WindowResults::Flush(Output& out) {
   if (keys_.empty()) return;
   Batch batch = aggregation_.DecodeKeys(keys_);
   for (ColumnPtr& result : states_.Results()) batch.columns.push_back(std::move(result));
-  AppendWindowColumns(windows_, ends_, output_, batch);
+  AppendWindowColumns(time_, windows_, ends_, output_, batch);
   if (aggregation_.input_updates) {
     std::vector<RowIndex> not_emptied;
     for (GroupIndex group = 0; group < batch.size; ++group) {

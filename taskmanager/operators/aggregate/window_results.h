@@ -13,7 +13,7 @@ namespace weir {
 class WindowResults {
  public:
   // The references must outlive it.
-  WindowResults(const Aggregation& aggregation, Schema output, Slices& slices,
+  WindowResults(const Aggregation& aggregation, Schema output, WindowTime& time, Slices& slices,
                 OperatorState& state);
 
   // Emits the batches that become full.
@@ -28,6 +28,7 @@ class WindowResults {
   const Aggregation& aggregation_;
   const Windows windows_;
   const Schema output_;
+  WindowTime& time_;
   Slices& slices_;
   OperatorState& state_;
 

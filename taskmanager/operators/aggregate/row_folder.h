@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "taskmanager/operators/aggregate/group_numbers.h"
+#include "taskmanager/operators/aggregate/group_states.h"
+
+namespace weir {
+
+// Folds the rows that share their keys and their slice into one partial. It is scratch space.
+class RowFolder {
+ public:
+  // `aggregation` must outlive it.
+  explicit RowFolder(const Aggregation& aggregation);
+
+  bool empty() const { return groups_.size() == 0; }
+  // Whether it has outgrown the CPU's caches.
+  bool full() const;
+
+  // Row i is in the slice that ends at slice_ends[i].
+  void Add(const Batch& rows, std::span<const EventTime> slice_ends);
+  // The keys and the partials of all that it holds, which it then forgets.
+  Batch Take();
+
+ private:
+  // A call's values, tagged with their group.
+  struct Values {
+    GroupNumbers numbers;
+    std::vector<int64_t> counts;
+  };
+
+  void NumberGroups(const Batch& rows, std::span<const EventTime> slice_ends);
+  void CountValues(uint32_t call, const Batch& rows);
+  ColumnPtr TakePartials();
+  void MoveValuesToPartials(uint32_t call);
+
+  const Aggregation& aggregation_;
+  GroupNumbers groups_;  // Tagged with their slice's end.
+  GroupStates states_;
+  std::vector<uint64_t> original_rows_;  // By group, where its row count says something else.
+  std::vector<Values> values_;           // By call.
+
+  KeyEncoder encoder_;
+  std::vector<GroupIndex> group_of_row_;
+  std::vector<std::string> partials_;
+};
+
+}  // namespace weir
