@@ -104,6 +104,8 @@ std::vector<std::string> PlanSplits(const proto::Scan& scan, uint32_t parallelis
     const auto watermark = look_ahead ? FirstWatermark(*source, split, program) : kNoWatermark;
     if (watermark) splits.emplace_back(*watermark, std::move(split));
   }
+  // A lone split has none to wait for, and CURRENT_WATERMARK is NULL in its first row.
+  if (splits.size() == 1 && scan.watermark().as_column()) splits.front().first = kNoWatermark;
   std::stable_sort(splits.begin(), splits.end(),
                    [](const auto& left, const auto& right) { return left.first < right.first; });
 

@@ -2,6 +2,9 @@
 
 #include "common/data/type_proto.h"
 #include "taskmanager/operators/aggregate/operators.h"
+#include "taskmanager/operators/expand.h"
+#include "taskmanager/operators/joins/window_join.h"
+#include "taskmanager/operators/ranking/window_rank.h"
 #include "taskmanager/operators/scan.h"
 #include "taskmanager/operators/sink.h"
 #include "taskmanager/operators/stateless.h"
@@ -29,10 +32,13 @@ std::unique_ptr<Operator> MakeOperator(const proto::Plan& plan, const OperatorCo
       return MakeCollect(context);
     case proto::Node::kScan:
     case proto::Node::kSessionAggregate:
-    case proto::Node::kWindowRank:
-    case proto::Node::kWindowJoin:
-    case proto::Node::kExpand:
       throw NotImplemented("the operator '{}'", node.name());
+    case proto::Node::kWindowRank:
+      return MakeWindowRank(plan, context);
+    case proto::Node::kWindowJoin:
+      return MakeWindowJoin(plan, context);
+    case proto::Node::kExpand:
+      return MakeExpand(plan, context);
     case proto::Node::OPERATOR_NOT_SET:
       break;
   }

@@ -40,7 +40,11 @@ class Scan final : public SourceOperator {
         state_(*context.state),
         clock_(*context.clock),
         batch_rows_(context.settings->Get(keys::kBatchRows)),
-        idle_timeout_(context.settings->Get(keys::kSourceIdleTimeout)) {
+        idle_timeout_(scan.watermark().has_idle_timeout_ms()
+                          ? Duration(scan.watermark().idle_timeout_ms())
+                          : context.settings->Get(keys::kSourceIdleTimeout)),
+        shows_watermark_(scan.watermark().as_column()),
+        time_column_(scan.watermark().time_column()) {
     for (const std::string& item : state_.items()) {
       proto::SplitState stored;
       if (!stored.ParseFromString(item)) throw Invalid("a saved source position is damaged");
@@ -142,10 +146,12 @@ class Scan final : public SourceOperator {
   }
 
   // A watermark can affect only a row at or behind it + 1 ms, so the batch is cut only there.
-  void Emit(const Batch& batch, Split& split, SourceOutput& out) {
+  void Emit(Batch batch, Split& split, SourceOutput& out) {
     size_t begin = 0;
     if (program_.HasWatermarks()) {
       const EventTime others = LowestWatermark().value_or(kEndOfTime);
+      if (shows_watermark_)
+        batch.columns.push_back(WatermarkColumn(batch, split.watermark, others));
       const auto times = program_.times();
       const auto watermarks = program_.watermarks();
       EventTime own = split.watermark;
@@ -161,6 +167,23 @@ class Scan final : public SourceOperator {
       split.watermark = own;
     }
     out.Emit(begin == 0 ? batch : Slice(batch, begin, batch.size));
+  }
+
+  // What each row would be judged by: the watermark as the rows before it have left it.
+  ColumnPtr WatermarkColumn(const Batch& batch, EventTime own, EventTime others) const {
+    auto column = Column::Make(batch.columns[time_column_]->type().WithNullable(true), batch.size);
+    WEIR_CHECK(column->layout() == Layout::kInt64);
+    for (size_t row = 0; row < batch.size; ++row) {
+      const EventTime watermark = std::max(emitted_, std::min(own, others));
+      if (watermark == kNoWatermark) {
+        column->SetNull(row);
+      } else {
+        column->MutableValues<int64_t>()[row] =
+            std::chrono::microseconds(watermark.time_since_epoch()).count();
+      }
+      own = std::max(own, program_.watermarks()[row]);
+    }
+    return column;
   }
 
   // Over all splits but the idle ones and the one that is being read.
@@ -185,6 +208,8 @@ class Scan final : public SourceOperator {
   const Clock& clock_;
   const size_t batch_rows_;
   const Duration idle_timeout_;
+  const bool shows_watermark_;
+  const uint32_t time_column_;
 
   std::map<Split::Rank, Split> ready_;
   std::list<Split> dry_;           // Those whose last read found no rows.

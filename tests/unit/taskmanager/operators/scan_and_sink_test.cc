@@ -34,12 +34,14 @@ class EventLog final : public SourceOutput {
       text += (text.empty() ? "" : " ") + std::to_string(value);
     }
     events.push_back(text);
+    last_columns.push_back(batch.columns.back());
   }
   void EmitWatermark(EventTime watermark) override {
     events.push_back(fmt::format("W{}", watermark.time_since_epoch().count()));
   }
 
   Strings events;
+  std::vector<ColumnPtr> last_columns;
 };
 
 class TableOperatorTest : public ::testing::Test {
@@ -85,6 +87,7 @@ class ScanTest : public TableOperatorTest {
     scan.mutable_watermark()->set_time_column(1);
     *scan.mutable_watermark()->mutable_expression() = ToProto(
         *Call("-", {ColumnRef(1, time->type), Literal("10", Type(TypeId::kIntervalDayTime))}));
+    scan.mutable_watermark()->MergeFrom(watermark_options_);
     return node;
   }
 
@@ -109,6 +112,7 @@ class ScanTest : public TableOperatorTest {
     return std::exchange(log_.events, {});
   }
 
+  proto::Scan::Watermark watermark_options_;
   std::unique_ptr<SourceOperator> scan_;
 };
 
@@ -184,6 +188,37 @@ TEST_F(ScanTest, IdleSplitStopsHoldingTheWatermark) {
   clock_.Advance(Duration(700));
   EXPECT_THAT(Run(), ElementsAre("101", "W91"));
   EXPECT_FALSE(scan_->IsIdle());
+}
+
+TEST_F(ScanTest, TheTablesIdleTimeoutReplacesTheSetting) {
+  UseDatagen();
+  settings_.Set("table.exec.source.idle-timeout", "300 ms");
+  for (const int64_t timeout : {0, 500}) {
+    watermark_options_.set_idle_timeout_ms(timeout);
+    Start();
+    Run();
+    clock_.Advance(Duration(499));
+    Run();
+    EXPECT_FALSE(scan_->IsIdle());
+    clock_.Advance(Duration(1));
+    Run();
+    EXPECT_EQ(scan_->IsIdle(), timeout == 500);
+  }
+}
+
+TEST_F(ScanTest, WatermarkColumnFollowsEachRowWhereverBatchesEnd) {
+  Put("a", "100\n120\n50\n130\n140\n");
+  watermark_options_.set_as_column(true);
+  for (const char* batch_rows : {"2", "100"}) {
+    settings_.Set("pipeline.batch-rows", batch_rows);
+    Start();
+    Run();
+    const ColumnPtr column = Concatenate(std::exchange(log_.last_columns, {}));
+    EXPECT_TRUE(column->IsNull(0));
+    const auto micros = column->Values<int64_t>().subspan(1);
+    EXPECT_THAT(std::vector(micros.begin(), micros.end()),
+                ElementsAre(90'000, 110'000, 110'000, 120'000));
+  }
 }
 
 TEST_F(ScanTest, StallLongerThanTheIdleTimeoutIsNotIdleness) {
