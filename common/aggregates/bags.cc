@@ -45,13 +45,13 @@ Type JsonObjectType(std::span<const Type> arguments) {
   if (!entry[0].type.IsText() || !entry[1].type.IsText()) {
     throw Invalid("takes a text as the key; CAST it to STRING");
   }
-  return Type::String().NotNull();
+  return JsonAggregateType();
 }
 
 ColumnPtr MakeJsonObjects(const Collected& collected, const Type& result) {
   const Column& key_column = *collected.values->fields()[0];
   const auto keys = key_column.Values<StringRef>();
-  const auto values = collected.values->fields()[1]->Values<StringRef>();
+  const Column& values = *collected.values->fields()[1];
   ColumnBuilder out(result);
   std::string text;
   for (const ListRef group : collected.groups) {
@@ -63,7 +63,7 @@ ColumnPtr MakeJsonObjects(const Collected& collected, const Type& result) {
       }
       if (i > group.begin) text += ',';
       AppendJsonString(keys[i].view(), text);
-      (text += ':') += values[i].view();
+      (text += ':') += values.IsNull(i) ? "null" : values.Values<StringRef>()[i].view();
     }
     out.AddString(text += '}');
   }
@@ -169,6 +169,11 @@ constexpr std::array kFunctions = {
         .keeps_nulls = true,
         .result_type = JsonObjectType,
         .make = Collecting<Keep::kCounts, MakeJsonObjects>},
+    AggregateFunction{.name = "JSON_OBJECTAGG ABSENT ON NULL",
+                      .usage = "JSON_OBJECTAGG([KEY] text VALUE value ABSENT ON NULL)",
+                      .takes = Takes::kRowWithJson,
+                      .result_type = JsonObjectType,
+                      .make = Collecting<Keep::kCounts, MakeJsonObjects>},
     AggregateFunction{
         .name = "PERCENTILE",
         .usage = "PERCENTILE(number, percentage or ARRAY of them [, frequency])",

@@ -13,6 +13,9 @@ std::span<const AggregateFunction> Spreads();
 std::span<const AggregateFunction> Sequences();
 std::span<const AggregateFunction> Bags();
 
+// Flink's. The length is not enforced.
+inline Type JsonAggregateType() { return Type::Varchar(2000).NotNull(); }
+
 // These throw if there are others.
 const Type& OnlyArgument(std::span<const Type> arguments);
 const Type& OnlyNumber(std::span<const Type> arguments);

@@ -26,7 +26,7 @@ void AppendJoined(const Column& texts, ListRef group, std::string_view separator
                   std::string& out) {
   for (RowIndex i = group.begin; i < group.end(); ++i) {
     if (i > group.begin) out += separator;
-    out += texts.Values<StringRef>()[i].view();
+    out += texts.IsNull(i) ? "null" : texts.Values<StringRef>()[i].view();
   }
 }
 
@@ -68,7 +68,7 @@ ColumnPtr MakeArrays(const Collected& collected, const Type& result) {
 
 Type JsonArrayType(std::span<const Type> arguments) {
   if (!WrappedArguments(arguments, 1)[0].type.IsText()) throw Invalid("takes JSON text");
-  return Type::String().NotNull();
+  return JsonAggregateType();
 }
 
 ColumnPtr MakeJsonArrays(const Collected& collected, const Type& result) {
@@ -114,6 +114,19 @@ constexpr std::array kFunctions = {
                       .keeps_nulls = true,
                       .result_type = ArrayType,
                       .make = Collecting<Keep::kAll, MakeArrays>},
+    AggregateFunction{.name = "ARRAY_AGG IGNORE NULLS",
+                      .usage = "ARRAY_AGG(value IGNORE NULLS)",
+                      .depends = kOnOrder,
+                      .takes = Takes::kRow,
+                      .result_type = ArrayType,
+                      .make = Collecting<Keep::kAll, MakeArrays>},
+    AggregateFunction{.name = "JSON_ARRAYAGG NULL ON NULL",
+                      .usage = "JSON_ARRAYAGG(value NULL ON NULL)",
+                      .depends = kOnOrder,
+                      .takes = Takes::kRowWithJson,
+                      .keeps_nulls = true,
+                      .result_type = JsonArrayType,
+                      .make = Collecting<Keep::kAll, MakeJsonArrays>},
     AggregateFunction{.name = "JSON_ARRAYAGG",
                       .usage = "JSON_ARRAYAGG(value [ABSENT ON NULL | NULL ON NULL])",
                       .description = "A JSON array in order of arrival, without NULLs by default.",

@@ -36,13 +36,9 @@ std::optional<uint32_t> ReadParallelism(TableOptions& options, const std::string
 }
 
 // Also reads the options that every table has.
-const Registration& ReadConnector(TableOptions& options, bool scanned) {
+const Registration& ReadConnector(TableOptions& options) {
   ReadParallelism(options, kScanParallelism);
   ReadParallelism(options, kSinkParallelism);
-  options.Lacks({"scan.watermark.emit.strategy", "scan.watermark.idle-timeout",
-                 "scan.watermark.alignment.group", "scan.watermark.alignment.max-drift",
-                 "scan.watermark.alignment.update-interval"},
-                scanned);
   return options.Pick(
       kConnectorOption, kConnectors,
       {"dynamodb", "elasticsearch-7", "faker", "firehose", "hbase-2.2", "hive", "jdbc", "kafka",
@@ -59,7 +55,7 @@ OptionError WrongDirection(const TableSpec& table, const Registration& connector
 
 std::unique_ptr<Source> MakeSource(const TableSpec& table) {
   TableOptions options(table.options);
-  const Registration& connector = ReadConnector(options, /*scanned=*/true);
+  const Registration& connector = ReadConnector(options);
   if (connector.make_source == nullptr) throw WrongDirection(table, connector, "written to");
   auto source = connector.make_source(table.columns, options);
   options.RefuseUnknown();
@@ -68,7 +64,7 @@ std::unique_ptr<Source> MakeSource(const TableSpec& table) {
 
 std::unique_ptr<Sink> MakeSink(const TableSpec& table) {
   TableOptions options(table.options);
-  const Registration& connector = ReadConnector(options, /*scanned=*/false);
+  const Registration& connector = ReadConnector(options);
   if (connector.make_sink == nullptr) throw WrongDirection(table, connector, "read");
   auto sink = connector.make_sink(table.columns, options);
   options.RefuseUnknown();

@@ -54,6 +54,8 @@ class Source {
   virtual bool IsBounded() const = 0;
   // Whether reading a split again gives the same rows.
   virtual bool IsRepeatable() const = 0;
+  // Whether its batches are a changelog. An update's -U and +U are then neighbours in one batch.
+  virtual bool GivesUpdates() const { return false; }
   // Called once in a job's life. A split is opaque, is stored in savepoints, and holds no secret.
   virtual std::vector<std::string> ListSplits(uint32_t parallelism) const = 0;
   // `read` is a subset of the table's columns and of their fields, as in proto::Scan.

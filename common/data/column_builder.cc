@@ -84,7 +84,7 @@ ColumnPtr ColumnBuilder::Finish() {
   } else if (type_.id() == TypeId::kRow) {
     column = Column::MakeRow(type_, size_, std::move(fields));
   } else {
-    if (type_.id() == TypeId::kMap) DropRepeatedKeys(fields);
+    if (type_.id() == TypeId::kMap) DropRepeatedKeys(lists_, fields);
     column = Column::MakeList(type_, lists_, std::move(fields));
   }
   for (const RowIndex row : null_rows_) {
@@ -97,21 +97,21 @@ ColumnPtr ColumnBuilder::Finish() {
   return column;
 }
 
-void ColumnBuilder::DropRepeatedKeys(std::vector<ColumnPtr>& fields) {
+void DropRepeatedKeys(std::span<ListRef> lists, std::vector<ColumnPtr>& fields) {
   KeyEncoder keys;
   keys.Encode({fields[0]->size(), {fields[0]}}, std::array<uint32_t, 1>{0});
   std::vector<RowIndex> kept;
   absl::flat_hash_map<std::string_view, size_t> places;
-  for (ListRef& list : lists_) {
+  for (ListRef& list : lists) {
     const size_t begin = kept.size();
     places.clear();
     for (RowIndex i = list.begin; i < list.end(); ++i) {
       const auto [place, is_new] = places.try_emplace(keys[i], kept.size());
       (is_new ? kept.emplace_back() : kept[place->second]) = i;
     }
-    list = {static_cast<RowIndex>(begin), static_cast<RowIndex>(kept.size() - begin)};
+    const auto size = static_cast<RowIndex>(kept.size() - begin);
+    list = {size == 0 ? 0 : static_cast<RowIndex>(begin), size};
   }
-  if (kept.size() == fields[0]->size()) return;
   for (ColumnPtr& field : fields) field = Take(*field, kept);
 }
 

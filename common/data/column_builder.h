@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -40,12 +41,10 @@ class ColumnBuilder {
   // Keeps the first `size` values.
   void Truncate(size_t size);
 
-  // Leaves the builder empty. A key that a MAP repeats keeps its first place and its last value.
+  // Leaves the builder empty. Drops the repeated keys of maps.
   ColumnPtr Finish();
 
  private:
-  void DropRepeatedKeys(std::vector<ColumnPtr>& fields);
-
   Type type_;
   size_t size_ = 0;
   std::shared_ptr<Column> values_;  // Unless nested. Has room beyond `size_`, all zeros.
@@ -53,5 +52,9 @@ class ColumnBuilder {
   std::vector<ListRef> lists_;
   std::vector<RowIndex> null_rows_;
 };
+
+// Prepares the parts of a MAP or MULTISET for Column::MakeList: a key that a list repeats keeps its
+// first place and its last value.
+void DropRepeatedKeys(std::span<ListRef> lists, std::vector<ColumnPtr>& fields);
 
 }  // namespace weir

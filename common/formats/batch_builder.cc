@@ -4,8 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <numeric>
 
 #include "common/base/text.h"
+#include "common/data/column_builder.h"
 
 namespace weir {
 namespace {
@@ -36,8 +39,8 @@ bool ParseWholeNumber(std::string_view text, Column& column, size_t row) {
 }
 
 ValueParser FormatParserFor(const Type& type) {
-  if (type.id() == TypeId::kRow) return nullptr;
-  if (type.id() == TypeId::kVarbinary) return ParseBase64;
+  if (type.IsNested()) return nullptr;
+  if (type.IsBinary()) return ParseBase64;
   return type.IsInteger() ? ParseWholeNumber : ParserFor(type);
 }
 
@@ -54,7 +57,8 @@ std::string_view CauseOfBadValue(const Type& type, std::string_view text) {
   }
   if (type.IsTimestamp()) return "; the form is year first, as in 2024-03-31 23:59:59";
   if (type.id() == TypeId::kDate) return "; the form is year first, as in 2024-03-31";
-  if (type.id() == TypeId::kVarbinary) return "; bytes are written in base64";
+  if (type.id() == TypeId::kTime) return "; the form is 23:59:59";
+  if (type.IsBinary()) return "; bytes are written in base64";
   return "";
 }
 
@@ -87,17 +91,30 @@ Slot::Slot(const Field& field, std::string path)
 }
 
 void Slot::Clear(size_t row) {
-  nulls_[row] = 1;
+  nulls_[row] = kLeftOut;
+  if (IsList()) {
+    lists_[row] = {};
+    return;
+  }
   for (Slot& field : fields_) field.Clear(row);
   if (column_ == nullptr) return;
   VisitLayout(column_->layout(),
               [&]<typename T>(std::type_identity<T>) { column_->MutableValues<T>()[row] = T(); });
 }
 
+size_t Slot::AddElement(size_t row) {
+  constexpr size_t kFirstRoom = 64;
+  if (elements_ == fields_.front().nulls_.size()) {
+    for (Slot& field : fields_) field.Reserve(std::max(size_t{2} * elements_, kFirstRoom));
+  }
+  if (lists_[row].size++ == 0) lists_[row].begin = elements_;
+  return elements_++;
+}
+
 bool Slot::Parse(size_t row, std::string_view text) {
   if (ParseInSameMinute(row, text)) return true;
   if (column_ == nullptr || !parser_(text, *column_, row)) return false;
-  nulls_[row] = 0;
+  nulls_[row] = kSet;
   if (type().IsTimestamp() && type().precision() >= 3 && column_->layout() == Layout::kInt64) {
     minute_.Remember(text, column_->Values<int64_t>()[row]);
   }
@@ -110,37 +127,60 @@ Error Slot::BadValue(std::string_view text, std::string_view more) const {
                  more.empty() ? CauseOfBadValue(type(), TrimBlanks(text)) : more);
 }
 
+const Slot* Slot::FindMissing(size_t row, bool must_be_given) const {
+  if (!IsSet(row)) return !type().nullable() || (must_be_given && !IsGiven(row)) ? this : nullptr;
+  const ListRef parts = IsList() ? lists_[row] : ListRef{static_cast<RowIndex>(row), 1};
+  for (const Slot& field : fields_) {
+    for (RowIndex i = parts.begin; i < parts.end(); ++i) {
+      if (const Slot* missing = field.FindMissing(i, must_be_given)) return missing;
+    }
+  }
+  return nullptr;
+}
+
 void Slot::Reserve(size_t rows) {
-  nulls_.resize(rows, 1);
+  nulls_.resize(rows, kLeftOut);
+  if (IsList()) return lists_.resize(rows);
   for (Slot& field : fields_) field.Reserve(rows);
-  if (type().id() == TypeId::kRow) return;
+  if (type().IsNested()) return;
   if (column_ == nullptr) column_ = Column::Make(type(), 0);
   column_->Resize(rows);
   values_ = column_->MutableValues<std::byte>().data();
 }
 
 ColumnPtr Slot::Finish(size_t rows, const std::shared_ptr<const void>& block) {
-  if (type().id() == TypeId::kRow) {
-    std::vector<ColumnPtr> fields;
-    for (Slot& field : fields_) fields.push_back(field.Finish(rows, block));
+  Reserve(rows);
+  std::vector<ColumnPtr> fields;
+  for (Slot& field : fields_) fields.push_back(field.Finish(IsList() ? elements_ : rows, block));
+  if (IsList()) {
+    if (type().id() != TypeId::kArray) DropRepeatedKeys(lists_, fields);
+    column_ = Column::MakeList(type(), lists_, std::move(fields));
+  } else if (type().IsNested()) {
     column_ = Column::MakeRow(type(), rows, std::move(fields));
-  } else {
-    column_->Resize(rows);
-    if (type().IsText()) column_->Retain(block);
+  } else if (type().layout() == Layout::kString) {
+    column_->Retain(block);
   }
-  if (std::memchr(nulls_.data(), 1, rows) != nullptr) {
-    std::copy_n(nulls_.begin(), rows, column_->MutableNulls().begin());
+  if (std::accumulate(nulls_.begin(), nulls_.end(), kSet, std::bit_or<uint8_t>()) != kSet) {
+    std::ranges::transform(nulls_, column_->MutableNulls().begin(),
+                           [](uint8_t state) { return state & 1; });
   }
   nulls_.clear();
+  lists_.clear();
+  elements_ = 0;
   return std::move(column_);
 }
 
-BatchBuilder::BatchBuilder(const Schema& read) : has_required_(HasRequired(read)) {
+BatchBuilder::BatchBuilder(const Schema& read, bool all_given)
+    : all_given_(all_given), has_required_(all_given || HasRequired(read)) {
   for (const Field& column : read) slots_.emplace_back(column, column.name);
 }
 
 Error BatchBuilder::MissingValue() const {
-  return Invalid("column '{}' is declared NOT NULL, but has no value", FindMissing(slots_)->path_);
+  const Slot& missing = *FindMissing();
+  if (missing.type().nullable()) {
+    return Invalid("column '{}' is missing, and 'fail-on-missing-field' is set", missing.path_);
+  }
+  return Invalid("column '{}' is declared NOT NULL, but has no value", missing.path_);
 }
 
 void BatchBuilder::Truncate(size_t rows) {
@@ -164,13 +204,9 @@ void BatchBuilder::Grow() {
   for (Slot& slot : slots_) slot.Reserve(capacity_);
 }
 
-const Slot* BatchBuilder::FindMissing(std::span<const Slot> slots) const {
-  for (const Slot& slot : slots) {
-    if (!slot.IsSet(size_ - 1)) {
-      if (!slot.type().nullable()) return &slot;
-    } else if (const Slot* missing = FindMissing(slot.fields_)) {
-      return missing;
-    }
+const Slot* BatchBuilder::FindMissing() const {
+  for (const Slot& slot : slots_) {
+    if (const Slot* missing = slot.FindMissing(size_ - 1, all_given_)) return missing;
   }
   return nullptr;
 }

@@ -52,8 +52,8 @@ class MinuteCache {
   int64_t start_ = 0;
 };
 
-// Where a decoder puts the values of one column or field. A row is NULL until it is set, and is set
-// at most once unless it is cleared.
+// Where a decoder puts the values of one column, field or kind of element. A row is NULL until it
+// is set, and is set at most once unless it is cleared.
 class Slot {
  public:
   // `path` names it in messages: "bid.price".
@@ -63,17 +63,26 @@ class Slot {
   const Type& type() const { return field_.type; }
   std::span<Slot> fields() { return fields_; }
 
-  bool IsSet(size_t row) const { return nulls_[row] == 0; }
+  bool IsSet(size_t row) const { return nulls_[row] == kSet; }
+  // Whether it is set, or the record says that it is NULL.
+  bool IsGiven(size_t row) const { return nulls_[row] != kLeftOut; }
+  std::string_view Text(size_t row) const { return column_->Values<StringRef>()[row].view(); }
+
   void Clear(size_t row);
 
-  // Makes a ROW not NULL.
-  void SetPresent(size_t row) { nulls_[row] = 0; }
+  // Requires that it is not set.
+  void SetNull(size_t row) { nulls_[row] = kGivenAsNull; }
+  // Makes a ROW or a collection not NULL.
+  void SetPresent(size_t row) { nulls_[row] = kSet; }
+  // Extends the collection in `row`, which is the last to have any, and returns the row of fields()
+  // that holds the new element.
+  size_t AddElement(size_t row);
 
   // T is the layout's C++ type. A long string must lie in the block.
   template <typename T, typename From>
   void Set(size_t row, From value) {
     std::construct_at(static_cast<T*>(values_) + row, value);
-    nulls_[row] = 0;
+    nulls_[row] = kSet;
   }
 
   // Returns false, and leaves the row NULL, if the text is no value of the type. Bytes are read
@@ -94,6 +103,14 @@ class Slot {
  private:
   friend class BatchBuilder;
 
+  // The lowest bit is that of a column's NULL mask.
+  static constexpr uint8_t kSet = 0;
+  static constexpr uint8_t kLeftOut = 1;
+  static constexpr uint8_t kGivenAsNull = 3;
+
+  bool IsList() const { return type().layout() == Layout::kList; }
+  // The slot, this or one within, that lacks a value which it must have. Null if there is none.
+  const Slot* FindMissing(size_t row, bool must_be_given) const;
   void Reserve(size_t rows);
   ColumnPtr Finish(size_t rows, const std::shared_ptr<const void>& block);
 
@@ -103,14 +120,17 @@ class Slot {
   Field field_;
   std::string path_;
   ValueParser parser_ = nullptr;
-  std::shared_ptr<Column> column_;  // Of the batch under way; a ROW has none.
+  std::shared_ptr<Column> column_;  // Of the batch under way, unless the type is nested.
   std::vector<Slot> fields_;
+  std::vector<ListRef> lists_;
+  RowIndex elements_ = 0;
 };
 
 // Collects the rows that a decoder reads, a value at a time and in any order of columns.
 class BatchBuilder {
  public:
-  explicit BatchBuilder(const Schema& read);
+  // With `all_given`, a record must name every column and field, if only to say that it is NULL.
+  explicit BatchBuilder(const Schema& read, bool all_given = false);
 
   // They stay in place.
   std::span<Slot> slots() { return slots_; }
@@ -123,7 +143,7 @@ class BatchBuilder {
   }
 
   // Whether the last row has a value wherever the type is NOT NULL.
-  bool LastRowIsComplete() const { return !has_required_ || FindMissing(slots_) == nullptr; }
+  bool LastRowIsComplete() const { return !has_required_ || FindMissing() == nullptr; }
   // Requires that it is not.
   Error MissingValue() const;
 
@@ -134,9 +154,10 @@ class BatchBuilder {
 
  private:
   void Grow();
-  const Slot* FindMissing(std::span<const Slot> slots) const;
+  const Slot* FindMissing() const;
 
   std::vector<Slot> slots_;
+  bool all_given_ = false;
   bool has_required_ = false;
   size_t size_ = 0;
   size_t capacity_ = 0;

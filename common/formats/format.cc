@@ -3,7 +3,9 @@
 #include <cstring>
 
 #include "common/formats/csv/csv_format.h"
+#include "common/formats/debezium/debezium_format.h"
 #include "common/formats/json/json_format.h"
+#include "common/formats/raw/raw_format.h"
 
 namespace weir {
 namespace {
@@ -15,7 +17,9 @@ struct Registration {
 
 constexpr Registration kFormats[] = {
     {"csv", MakeCsvFormat},
+    {"debezium-json", MakeDebeziumFormat},
     {"json", MakeJsonFormat},
+    {"raw", MakeRawFormat},
 };
 
 }  // namespace
@@ -29,10 +33,9 @@ Block Block::Make(size_t capacity, const std::function<size_t(std::span<char>)>&
 }
 
 std::unique_ptr<Format> MakeFormat(const Schema& columns, TableOptions& options) {
-  const Registration& format =
-      options.Pick("format", kFormats,
-                   {"avro", "avro-confluent", "canal-json", "debezium-json", "maxwell-json",
-                    "ogg-json", "orc", "parquet", "protobuf", "raw"});
+  const Registration& format = options.Pick("format", kFormats,
+                                            {"avro", "avro-confluent", "canal-json", "maxwell-json",
+                                             "ogg-json", "orc", "parquet", "protobuf"});
   return format.make(columns, options);
 }
 

@@ -57,6 +57,10 @@ class Format {
  public:
   virtual ~Format() = default;
   virtual std::string_view FileExtension() const = 0;
+  // Whether its records are a changelog, in which every update has its -U right before its +U.
+  virtual bool HoldsUpdates() const { return false; }
+  // Refuses the options that are for reading only.
+  virtual void CheckWritable(const TableOptions& /*options*/) const {}
   // `read` is a subset of the columns and of their fields. The others need only be well-formed.
   virtual std::unique_ptr<Decoder> MakeDecoder(const Schema& read) const = 0;
   virtual std::unique_ptr<Encoder> MakeEncoder() const = 0;

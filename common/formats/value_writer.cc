@@ -31,8 +31,8 @@ void ShortenDecimal(bool has_fraction, size_t start, std::string& out) {
   out += fmt::format("{}E{:+}", digits, exponent);
 }
 
-void RestyleTimestamp(const Type& type, const ValueStyle& style, size_t start, std::string& out) {
-  if (style.iso_timestamps) out[out.find(' ', start)] = 'T';
+void RestyleTime(const Type& type, const ValueStyle& style, size_t start, std::string& out) {
+  if (style.iso_timestamps && type.IsTimestamp()) out[out.find(' ', start)] = 'T';
   if (style.shortest_timestamps && out.find('.', start) != std::string::npos) TrimFraction(out);
   if (style.zone_suffix && type.id() == TypeId::kTimestampLtz) out += 'Z';
 }
@@ -46,13 +46,13 @@ void AppendScalar(const Type& type, const Column& column, size_t row, const Valu
     out.append(text.data(), text.size());
   } else if (type.id() == TypeId::kBoolean) {
     out += column.Values<bool>()[row] ? "true" : "false";
-  } else if (type.id() == TypeId::kVarbinary) {
+  } else if (type.IsBinary()) {
     const std::string_view bytes = column.Values<StringRef>()[row].view();
     out += absl::Base64Escape({bytes.data(), bytes.size()});
   } else {
     const size_t start = out.size();
     AppendText(column, row, out);
-    if (type.IsTimestamp()) RestyleTimestamp(type, style, start, out);
+    if (type.IsTimestamp() || type.id() == TypeId::kTime) RestyleTime(type, style, start, out);
     if (type.id() == TypeId::kDecimal && style.shortest_decimals) {
       ShortenDecimal(column.type().scale() > 0, start, out);
     }

@@ -15,7 +15,7 @@ struct ValueStyle {
   bool zone_suffix = false;          // 'Z' after a TIMESTAMP_LTZ.
 };
 
-// Appends a value that is neither NULL nor a ROW, without quotes. Bytes are written in base64.
+// Appends a value that is neither NULL nor nested, without quotes. Bytes are written in base64.
 void AppendScalar(const Type& type, const Column& column, size_t row, const ValueStyle& style,
                   std::string& out);
 

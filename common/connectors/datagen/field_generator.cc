@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "common/data/calendar.h"
+#include "common/data/column_builder.h"
 #include "common/data/number_text.h"
 #include "common/data/value_text.h"
 
@@ -12,7 +13,9 @@ namespace weir::datagen {
 namespace {
 
 constexpr int64_t kDefaultLength = 100;
+constexpr int64_t kDefaultElements = 3;
 constexpr int64_t kLongestString = 16 << 20;
+constexpr size_t kLargestCollection = 64 << 20;  // In bytes.
 constexpr int64_t kMostIntervalMonths = 120'000;
 constexpr int64_t kMostIntervalMillis = 1'000'000 * kMillisPerDay - 1;
 constexpr Duration kLongestPast{kMillisPerDay * 365 * 1000};
@@ -105,6 +108,8 @@ void FieldGenerator::ReadRandom(const Type& type, const std::string& prefix,
   }
   if (type.id() == TypeId::kRow) {
     for (const Field& field : type.fields()) fields_.emplace_back(field, prefix, options);
+  } else if (type.IsNested()) {
+    ReadCollection(type, prefix, options);
   } else if (type.IsTimestamp()) {
     const Duration past = options.Span(prefix + ".max-past").value_or(Duration::zero());
     if (past > kLongestPast) options.Refuse(prefix + ".max-past", "at most 1000 years");
@@ -112,13 +117,29 @@ void FieldGenerator::ReadRandom(const Type& type, const std::string& prefix,
   } else if (type.layout() == Layout::kString) {
     is_string_ = true;
     const int64_t longest = std::min<int64_t>(type.precision(), kLongestString);
-    const int64_t shortest = type.id() == TypeId::kChar ? longest : 0;
+    const bool is_fixed = type.id() == TypeId::kChar || type.id() == TypeId::kBinary;
+    const int64_t shortest = is_fixed ? longest : 0;
     max_ = options.Integer(prefix + ".length", {shortest, longest})
                .value_or(type.precision() == Type::kMaxLength ? kDefaultLength : longest);
-    const bool varies = type.id() != TypeId::kChar && options.Flag(prefix + ".var-len");
+    const bool varies = !is_fixed && options.Flag(prefix + ".var-len");
     min_ = varies ? std::min<Int128>(1, max_) : max_;
-  } else if (type.layout() != Layout::kBool && type.id() != TypeId::kDate) {
+  } else if (type.layout() != Layout::kBool && type.id() != TypeId::kDate &&
+             type.id() != TypeId::kTime) {
     ReadBounds(type, prefix, options);
+  }
+}
+
+void FieldGenerator::ReadCollection(const Type& type, const std::string& prefix,
+                                    TableOptions& options) {
+  is_collection_ = true;
+  max_ = options.Integer(prefix + ".length", {0, kLongestString}).value_or(kDefaultElements);
+  for (const Field& field : type.fields().first(type.id() == TypeId::kMap ? 2 : 1)) {
+    if (fields_.emplace_back(field, prefix, options).MostRows() == kEndless) continue;
+    throw NotImplemented("a sequence within the collection '{}'", name_);
+  }
+  if (MostBytes() > kLargestCollection) {
+    throw Invalid("a value of '{}' would exceed {} MiB; lower '{}.length'", name_,
+                  kLargestCollection >> 20, prefix);
   }
 }
 
@@ -158,7 +179,7 @@ uint64_t FieldGenerator::MostRows() const {
 size_t FieldGenerator::MostBytes() const {
   size_t bytes = is_string_ ? static_cast<size_t>(max_) : 0;
   for (const FieldGenerator& field : fields_) bytes += field.MostBytes();
-  return bytes;
+  return is_collection_ ? static_cast<size_t>(max_) * (bytes + sizeof(StringRef)) : bytes;
 }
 
 ColumnPtr FieldGenerator::Generate(const Type& type, const Request& request,
@@ -168,20 +189,45 @@ ColumnPtr FieldGenerator::Generate(const Type& type, const Request& request,
     nulls.resize(request.count);
     for (uint8_t& null : nulls) null |= Fraction(request.random) < null_rate_;
   }
-  const bool is_row = type.id() == TypeId::kRow;
-  const auto column =
-      is_row ? Column::MakeRow(type, request.count,
-                               datagen::Generate(fields_, type.fields(), request, nulls))
-             : Column::Make(type, request.count);
+  std::shared_ptr<Column> column;
+  if (is_collection_) {
+    column = MakeCollections(type, request, nulls);
+  } else if (type.IsNested()) {
+    column = Column::MakeRow(type, request.count,
+                             datagen::Generate(fields_, type.fields(), request, nulls));
+  } else {
+    column = Column::Make(type, request.count);
+  }
   if (std::count(nulls.begin(), nulls.end(), 1) > 0) {
     std::copy(nulls.begin(), nulls.end(), column->MutableNulls().begin());
   }
   if (sequence_) {
     FillSequence(request, *column);
-  } else if (!is_row) {
+  } else if (!type.IsNested()) {
     FillRandom(request, *column);
   }
   return column;
+}
+
+// As in Flink, a MAP or MULTISET is shorter where keys repeat, and every count is 1.
+std::shared_ptr<Column> FieldGenerator::MakeCollections(const Type& type, const Request& request,
+                                                        std::span<const uint8_t> nulls) const {
+  std::vector<ListRef> lists(request.count);
+  Request elements = request;
+  elements.count = 0;
+  for (size_t row = 0; row < lists.size(); ++row) {
+    if (!nulls.empty() && nulls[row] != 0) continue;
+    lists[row] = {static_cast<RowIndex>(elements.count), static_cast<RowIndex>(max_)};
+    elements.count += lists[row].size;
+  }
+  auto fields = datagen::Generate(fields_, type.fields().first(fields_.size()), elements);
+  if (type.id() == TypeId::kMultiset) {
+    const auto counts = Column::Make(type.fields()[1].type, elements.count);
+    std::ranges::fill(counts->MutableValues<int64_t>(), 1);
+    fields.push_back(counts);
+  }
+  if (type.id() != TypeId::kArray) DropRepeatedKeys(lists, fields);
+  return Column::MakeList(type, lists, std::move(fields));
 }
 
 void FieldGenerator::FillSequence(const Request& request, Column& column) const {
@@ -203,12 +249,15 @@ void FieldGenerator::FillRandom(const Request& request, Column& column) const {
   Random& random = request.random;
   const auto between = [&](size_t /*row*/) { return Between(min_, max_, random); };
   const int64_t now = std::chrono::floor<Duration>(request.now).time_since_epoch().count();
+  const auto unit = static_cast<int64_t>(PowerOfTen(std::max(0, 3 - type.precision())));
   if (type.id() == TypeId::kBoolean) {
     Fill<bool>(column, [&](size_t /*row*/) { return random() % 2; });
   } else if (type.id() == TypeId::kDate) {
     Fill<int64_t>(column, [&](size_t /*row*/) { return FloorDivide(now, kMillisPerDay); });
+  } else if (type.id() == TypeId::kTime) {
+    Fill<int64_t>(column,
+                  [&](size_t /*row*/) { return now % kMillisPerDay / unit * unit * 1'000'000; });
   } else if (type.IsTimestamp()) {
-    const auto unit = static_cast<int64_t>(PowerOfTen(std::max(0, 3 - type.precision())));
     const Int128 ticks = column.layout() == Layout::kInt128 ? 1'000'000 : 1'000;
     FillExact(column, [&](size_t row) {
       return FloorDivide(now - static_cast<int64_t>(between(row)), unit) * unit * ticks;

@@ -36,7 +36,7 @@ class FieldGenerator {
   const std::string& name() const { return name_; }
   // The length of its shortest sequence, or kEndless.
   uint64_t MostRows() const;
-  // Of the strings in one row.
+  // Of the strings and collections in one row.
   size_t MostBytes() const;
 
   // `type` is the declared one, perhaps without some fields. `nulls` are those of the enclosing
@@ -47,18 +47,23 @@ class FieldGenerator {
   void ReadSequence(const Type& type, const std::string& prefix, TableOptions& options);
   void ReadRandom(const Type& type, const std::string& prefix, TableOptions& options);
   void ReadBounds(const Type& type, const std::string& prefix, TableOptions& options);
+  void ReadCollection(const Type& type, const std::string& prefix, TableOptions& options);
+  std::shared_ptr<Column> MakeCollections(const Type& type, const Request& request,
+                                          std::span<const uint8_t> nulls) const;
   void FillSequence(const Request& request, Column& column) const;
   void FillRandom(const Request& request, Column& column) const;
 
   std::string name_;
   std::optional<IntegerRange> sequence_;
   double null_rate_ = 0;
-  // Bounds of an exact number, unscaled; of a string's length; or of a timestamp's age in ms.
+  // Bounds of an exact number, unscaled; of the length of a string or collection; or of a
+  // timestamp's age in ms.
   Int128 min_ = 0;
   Int128 max_ = 0;
   double real_min_ = 0;
   double real_max_ = 0;
   bool is_string_ = false;
+  bool is_collection_ = false;
   std::vector<FieldGenerator> fields_;
 };
 

@@ -31,6 +31,7 @@ class FileSource final : public Source {
 
   bool IsBounded() const override { return true; }
   bool IsRepeatable() const override { return true; }
+  bool GivesUpdates() const override { return table_.format->HoldsUpdates(); }
 
   std::vector<std::string> ListSplits(uint32_t /*parallelism*/) const override {
     std::vector<std::string> splits;
@@ -65,7 +66,7 @@ class FileSink final : public Sink {
  public:
   explicit FileSink(FileTable table) : table_(std::move(table)) {}
 
-  bool AcceptsUpdates() const override { return false; }
+  bool AcceptsUpdates() const override { return table_.format->HoldsUpdates(); }
   bool Commits() const override { return true; }
 
   std::unique_ptr<SinkWriter> Open(const WriterContext& context) const override {
@@ -83,7 +84,9 @@ std::unique_ptr<Source> MakeFileSource(const Schema& columns, TableOptions& opti
 }
 
 std::unique_ptr<Sink> MakeFileSink(const Schema& columns, TableOptions& options) {
-  return std::make_unique<FileSink>(ReadOptions(columns, options, /*written=*/true));
+  FileTable table = ReadOptions(columns, options, /*written=*/true);
+  table.format->CheckWritable(options);
+  return std::make_unique<FileSink>(std::move(table));
 }
 
 }  // namespace weir

@@ -16,14 +16,15 @@ namespace {
 
 void AppendRow(ChangeKind kind, std::span<const Field> fields, std::span<const ColumnPtr> columns,
                size_t row, std::string& out);
+void AppendValue(const Type& type, const Column& column, size_t row, std::string& out);
 
 // Like java.time: a fraction has 3, 6 or 9 digits, and a local time drops seconds that are zero.
-void AppendJavaTimestamp(const Type& type, const Column& column, size_t row, std::string& out) {
+void AppendJavaTime(const Type& type, const Column& column, size_t row, std::string& out) {
   const size_t start = out.size();
   AppendScalar(type, column, row, {.shortest_timestamps = true, .iso_timestamps = true}, out);
   if (const size_t point = out.find('.', start); point != std::string::npos) {
     while ((out.size() - point - 1) % 3 != 0) out += '0';
-  } else if (type.id() == TypeId::kTimestamp && out.ends_with(":00")) {
+  } else if (type.id() != TypeId::kTimestampLtz && out.ends_with(":00")) {
     out.resize(out.size() - 3);
   }
   if (type.id() == TypeId::kTimestampLtz) out += 'Z';
@@ -38,15 +39,29 @@ void AppendJavaBytes(std::string_view bytes, std::string& out) {
   out += ']';
 }
 
+void AppendCollection(const Type& type, const Column& column, size_t row, std::string& out) {
+  const bool is_array = type.id() == TypeId::kArray;
+  const ListRef list = column.Values<ListRef>()[row];
+  out += is_array ? '[' : '{';
+  for (RowIndex i = list.begin; i < list.end(); ++i) {
+    if (i > list.begin) out += ", ";
+    AppendValue(type.fields()[0].type, *column.fields()[0], i, out);
+    if (!is_array) AppendValue(type.fields()[1].type, *column.fields()[1], i, out += '=');
+  }
+  out += is_array ? ']' : '}';
+}
+
 void AppendValue(const Type& type, const Column& column, size_t row, std::string& out) {
   if (column.IsNull(row)) {
     out += "null";
   } else if (type.id() == TypeId::kRow) {
     AppendRow(ChangeKind::kInsert, type.fields(), column.fields(), row, out);
-  } else if (type.id() == TypeId::kVarbinary) {
+  } else if (type.IsNested()) {
+    AppendCollection(type, column, row, out);
+  } else if (type.IsBinary()) {
     AppendJavaBytes(column.Values<StringRef>()[row].view(), out);
-  } else if (type.IsTimestamp()) {
-    AppendJavaTimestamp(type, column, row, out);
+  } else if (type.IsTimestamp() || type.id() == TypeId::kTime) {
+    AppendJavaTime(type, column, row, out);
   } else {
     AppendScalar(type, column, row, {}, out);
   }

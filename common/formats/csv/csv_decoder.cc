@@ -123,6 +123,8 @@ class CsvDecoder final : public Decoder {
       const std::string_view text = splitter_.TextOf(cell, scratch_);
       if (target.fields.empty()) {
         ReadValue(text, !cell.escaped, *target.slot, row);
+      } else if (target.slot->type().id() == TypeId::kArray) {
+        ReadElements(text, *target.slot, row);
       } else if (!text.empty() && text != dialect_.null_literal) {
         ReadFields(text, target, row);
       }
@@ -137,6 +139,17 @@ class CsvDecoder final : public Decoder {
     if (in_block && slot.type().IsText()) return slot.Set<StringRef>(row, text);
     if (slot.Parse(row, text) || TrimBlanks(text).empty() || dialect_.ignore_errors) return;
     throw slot.BadValue(text, CauseOfBadValue(text));
+  }
+
+  void ReadElements(std::string_view text, Slot& array, size_t row) {
+    if (text == dialect_.null_literal) return;
+    array.SetPresent(row);
+    const std::string& delimiter = dialect_.element_delimiter;
+    for (size_t start = 0; !text.empty() && start <= text.size();) {
+      const std::string_view part = text.substr(start, text.find(delimiter, start) - start);
+      ReadValue(part, /*in_block=*/false, array.fields().front(), array.AddElement(row));
+      start += part.size() + delimiter.size();
+    }
   }
 
   void ReadFields(const std::string_view text, const Target& target, size_t row) {

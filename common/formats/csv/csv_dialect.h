@@ -10,7 +10,7 @@ struct Dialect {
   char delimiter = ',';
   std::optional<char> quote = '"';
   std::optional<char> escape;
-  std::string element_delimiter = ";";  // Between the fields of a ROW.
+  std::string element_delimiter = ";";  // Between the parts of an ARRAY or ROW.
   std::optional<std::string> null_literal;
   bool allow_comments = false;
   bool ignore_errors = false;

@@ -81,16 +81,28 @@ class CsvEncoder final : public Encoder {
     }
     const auto fields = field.type.fields();
     if (fields.empty()) return AppendScalar(field.type, column, row, style_, scratch_);
-    for (size_t i = 0; i < fields.size(); ++i) {
-      if (i > 0) scratch_ += dialect_.element_delimiter;
-      const size_t start = scratch_.size();
-      AppendUnquoted(fields[i], *column.fields()[i], row);
-      if (scratch_.find(dialect_.element_delimiter, start) == std::string::npos) continue;
-      throw Invalid(
-          "column '{}.{}': {} would not read back from CSV; set 'csv.array-element-delimiter' to "
-          "something that it does not hold",
-          field.name, fields[i].name, Quoted(scratch_.substr(start)));
+    if (field.type.id() == TypeId::kArray) {
+      const ListRef list = column.Values<ListRef>()[row];
+      for (RowIndex i = list.begin; i < list.end(); ++i) {
+        AppendPart(field, fields[0], *column.fields()[0], i, i == list.begin);
+      }
+      return;
     }
+    for (size_t i = 0; i < fields.size(); ++i) {
+      AppendPart(field, fields[i], *column.fields()[i], row, i == 0);
+    }
+  }
+
+  void AppendPart(const Field& whole, const Field& part, const Column& column, size_t row,
+                  bool is_first) {
+    if (!is_first) scratch_ += dialect_.element_delimiter;
+    const size_t start = scratch_.size();
+    AppendUnquoted(part, column, row);
+    if (scratch_.find(dialect_.element_delimiter, start) == std::string::npos) return;
+    throw Invalid(
+        "column '{}.{}': {} would not read back from CSV; set 'csv.array-element-delimiter' to "
+        "something that it does not hold",
+        whole.name, part.name, Quoted(scratch_.substr(start)));
   }
 
   bool IsSpecial(char c) const {

@@ -1,5 +1,6 @@
 #include "common/formats/csv/csv_format.h"
 
+#include <algorithm>
 #include <charconv>
 
 #include "common/formats/csv/csv_decoder.h"
@@ -62,11 +63,13 @@ Dialect ReadDialect(TableOptions& options) {
 
 void CheckColumns(const Schema& columns) {
   for (const Field& column : columns) {
-    for (const Field& field : column.type.fields()) {
-      if (field.type.id() != TypeId::kRow) continue;
-      throw Invalid("the csv format cannot hold column '{}', a ROW within a ROW; use 'json'",
-                    column.name);
-    }
+    const Type& type = column.type;
+    const bool is_map = type.id() == TypeId::kMap || type.id() == TypeId::kMultiset;
+    if (!is_map && std::ranges::none_of(type.fields(), &Type::IsNested, &Field::type)) continue;
+    throw Invalid(
+        "the csv format cannot hold column '{}' of type {}, only an ARRAY or ROW of plain values; "
+        "use 'json'",
+        column.name, type.ToString());
   }
 }
 

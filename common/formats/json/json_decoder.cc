@@ -10,12 +10,20 @@ namespace weir {
 namespace json {
 namespace {
 
+// The bracket that a nested value starts with.
+char OpeningOf(Member::Kind kind) {
+  if (kind == Member::Kind::kArray) return '[';
+  return kind == Member::Kind::kRow || kind == Member::Kind::kMap ? '{' : '\0';
+}
+
 // Checks the syntax and fills the columns in one pass, with no tree or index in between. Each Read
 // function returns the byte after what it read, or null once it has noted a fault.
 class LineDecoder final : public Decoder {
  public:
-  LineDecoder(const Schema& read, bool ignore_errors)
-      : rows_(read), shapes_(rows_.slots()), ignore_errors_(ignore_errors) {}
+  LineDecoder(const Schema& read, JsonReading reading)
+      : rows_(read, reading.fail_on_missing_field),
+        shapes_(rows_.slots()),
+        reading_(std::move(reading)) {}
 
   Batch Decode(Block& block, size_t max_rows) override {
     const char* at = block.bytes.data();
@@ -25,7 +33,7 @@ class LineDecoder final : public Decoder {
       const char* line_end = ReadLine(at);
       if (line_end == nullptr) [[unlikely]] {
         line_end = FindByte(at, [](ByteVector bytes) { return bytes == '\n'; });
-        if (!ignore_errors_) throw Explain({at, line_end});
+        if (!reading_.ignore_errors) throw Explain({at, line_end});
         rows_.Truncate(rows_before);
       }
       at = line_end + 1;
@@ -39,7 +47,7 @@ class LineDecoder final : public Decoder {
   const char* ReadLine(const char* at) {
     at = SkipBlanks(at);
     if (*at == '[') {
-      at = ReadArray(at, [&](const char* element) { return ReadRow(element); });
+      at = ReadList(at, ']', [&](const char* element) { return ReadRow(element); });
     } else if (*at != '\n') {
       at = ReadRow(at);
     }
@@ -52,20 +60,28 @@ class LineDecoder final : public Decoder {
     if (*at != '{') return Expected("an object", at);
     row_ = rows_.AddRow();
     at = ReadObject(at, shapes_.record(), 1);
-    if (at == nullptr || rows_.LastRowIsComplete()) return at;
-    if (!ignore_errors_) throw rows_.MissingValue();
-    rows_.Truncate(row_);
+    if (at == nullptr) return nullptr;
+    if (!rows_.LastRowIsComplete()) {
+      RefuseRow(rows_.MissingValue());
+    } else if (reading_.check) {
+      if (const auto error = reading_.check(rows_.slots(), row_)) RefuseRow(*error);
+    }
     return at;
   }
 
+  void RefuseRow(const Error& error) {
+    if (!reading_.ignore_errors) throw Error(error);
+    rows_.Truncate(row_);
+  }
+
   template <typename ElementReader>
-  const char* ReadArray(const char* at, ElementReader read_element) {
+  const char* ReadList(const char* at, char close, ElementReader read_element) {
     at = SkipBlanks(at + 1);
-    if (*at == ']') return at + 1;
+    if (*at == close) return at + 1;
     while ((at = read_element(at)) != nullptr) {
       at = SkipBlanks(at);
-      if (*at == ']') return at + 1;
-      if (*at != ',') return Expected("',' or ']'", at);
+      if (*at == close) return at + 1;
+      if (*at != ',') return Expected(close == ']' ? "',' or ']'" : "',' or '}'", at);
       at = SkipBlanks(at + 1);
     }
     return nullptr;
@@ -97,15 +113,20 @@ class LineDecoder final : public Decoder {
       if (*at != ',') return Expected("',' or '}'", at);
       at = SkipBlanks(at + 1);
     }
-    const char* const key_end = *at == '"' ? SkipString(at) : nullptr;
-    if (key_end == nullptr) return Expected("a key in double quotes", at);
     std::string_view key;
-    const bool valid = Unquote({at, key_end}, scratch_, key);
-    at = SkipBlanks(key_end);
-    if (*at != ':') return Expected("':'", at);
-    at = SkipBlanks(at + 1);
+    if ((at = ReadKeyAndColon(at, key)) == nullptr) return nullptr;
+    const bool valid = Unquote(key, scratch_, key);
     guess.Learn({start, at}, valid ? &shapes_.Find(shape, key) : &shapes_.anonymous());
     return at;
+  }
+
+  // `key` keeps its quotes.
+  const char* ReadKeyAndColon(const char* at, std::string_view& key) {
+    const char* const key_end = *at == '"' ? SkipString(at) : nullptr;
+    if (key_end == nullptr) return Expected("a key in double quotes", at);
+    key = {at, key_end};
+    at = SkipBlanks(key_end);
+    return *at == ':' ? SkipBlanks(at + 1) : Expected("':'", at);
   }
 
   // Takes the commonest spelling of each type, and leaves the others to ReadAnyValue.
@@ -148,8 +169,10 @@ class LineDecoder final : public Decoder {
     at = SkipBlanks(at);
     const char* const end =
         *at == '{' || *at == '[' ? ReadNested(at, member, depth + 1) : ReadScalar(at);
-    if (end == nullptr || member.slot == nullptr || *at == 'n') return end;
-    if (member.kind == Member::Kind::kRow && *at == '{') {
+    if (end == nullptr || member.slot == nullptr) return end;
+    if (*at == 'n') {
+      member.slot->SetNull(row_);
+    } else if (*at == OpeningOf(member.kind)) {
       member.slot->SetPresent(row_);
     } else {
       Store({at, end}, *member.slot);
@@ -159,9 +182,30 @@ class LineDecoder final : public Decoder {
 
   const char* ReadNested(const char* at, Member& member, int depth) {
     if (depth > kMaxJsonDepth) return Expected(kShallower, at);
+    if (member.element != nullptr && *at == OpeningOf(member.kind)) {
+      return ReadCollection(at, member, depth);
+    }
     if (*at == '{') return ReadObject(at, shapes_.ShapeOf(member), depth);
-    return ReadArray(
-        at, [&](const char* element) { return ReadAnyValue(element, shapes_.anonymous(), depth); });
+    return ReadList(at, ']', [&](const char* element) {
+      return ReadAnyValue(element, shapes_.anonymous(), depth);
+    });
+  }
+
+  // Meanwhile `row_` is that of the element.
+  const char* ReadCollection(const char* start, Member& member, int depth) {
+    const size_t row = row_;
+    const bool is_map = member.kind == Member::Kind::kMap;
+    const char* const end = ReadList(start, is_map ? '}' : ']', [&](const char* at) {
+      row_ = member.slot->AddElement(row);
+      if (is_map) {
+        std::string_view key;
+        if ((at = ReadKeyAndColon(at, key)) == nullptr) return at;
+        Store(key, member.slot->fields().front());
+      }
+      return ReadValue(at, *member.element, depth);
+    });
+    row_ = row;
+    return end;
   }
 
   const char* ReadScalar(const char* at) {
@@ -184,7 +228,8 @@ class LineDecoder final : public Decoder {
     } else if (type.IsText() || type.IsNumeric() || type.id() == TypeId::kBoolean) {
       stored = slot.Parse(row_, value);
     }
-    if (stored || ignore_errors_) return;
+    if (stored) return;
+    if (reading_.ignore_errors) return slot.SetNull(row_);
     throw slot.BadValue(value, type.IsText() ? "; it holds half a surrogate pair" : "");
   }
 
@@ -215,7 +260,7 @@ class LineDecoder final : public Decoder {
   size_t row_ = 0;
   BatchBuilder rows_;
   Shapes shapes_;
-  bool ignore_errors_;
+  JsonReading reading_;
   std::string scratch_;
   std::string_view expected_;
   const char* fault_ = nullptr;
@@ -224,8 +269,8 @@ class LineDecoder final : public Decoder {
 }  // namespace
 }  // namespace json
 
-std::unique_ptr<Decoder> MakeJsonDecoder(const Schema& read, bool ignore_errors) {
-  return std::make_unique<json::LineDecoder>(read, ignore_errors);
+std::unique_ptr<Decoder> MakeJsonDecoder(const Schema& read, JsonReading reading) {
+  return std::make_unique<json::LineDecoder>(read, std::move(reading));
 }
 
 }  // namespace weir

@@ -1,7 +1,6 @@
 #include "common/formats/json/json_format.h"
 
 #include "common/formats/json/json_decoder.h"
-#include "common/formats/json/json_writer.h"
 
 namespace weir {
 namespace {
@@ -25,24 +24,20 @@ class JsonEncoder final : public Encoder {
 class JsonFormat final : public Format {
  public:
   JsonFormat(Schema columns, TableOptions& options)
-      : columns_(std::move(columns)), ignore_errors_(options.Flag("json.ignore-parse-errors")) {
-    style_.omit_null_fields = options.Flag("json.encode.ignore-null-fields");
-    style_.values = {.shortest_timestamps = true,
-                     .shortest_decimals = !options.Flag("json.encode.decimal-as-plain-number"),
-                     // Both are always read.
-                     .iso_timestamps = options.Choice("json.timestamp-format.standard",
-                                                      {"SQL", "ISO-8601"}) != "SQL",
-                     .zone_suffix = true};
+      : columns_(std::move(columns)), style_(ReadJsonStyle("json", options)) {
     const std::string strict = "json.fail-on-missing-field";
-    options.Lacks({strict}, options.Flag(strict));
-    options.Harmless(
-        {"json.decode.json-parser.enabled", "json.map-null-key.mode", "json.map-null-key.literal"});
+    reading_.ignore_errors = options.Flag("json.ignore-parse-errors");
+    reading_.fail_on_missing_field = options.Flag(strict);
+    if (reading_.ignore_errors && reading_.fail_on_missing_field) {
+      options.Refuse(strict, "'false' when 'json.ignore-parse-errors' is set");
+    }
+    options.Harmless({"json.decode.json-parser.enabled"});
   }
 
   std::string_view FileExtension() const override { return ".json"; }
 
   std::unique_ptr<Decoder> MakeDecoder(const Schema& read) const override {
-    return MakeJsonDecoder(read, ignore_errors_);
+    return MakeJsonDecoder(read, reading_);
   }
 
   std::unique_ptr<Encoder> MakeEncoder() const override {
@@ -51,11 +46,28 @@ class JsonFormat final : public Format {
 
  private:
   Schema columns_;
-  bool ignore_errors_;
   JsonStyle style_;
+  JsonReading reading_;
 };
 
 }  // namespace
+
+JsonStyle ReadJsonStyle(const std::string& format, TableOptions& options) {
+  JsonStyle style;
+  style.omit_null_fields = options.Flag(format + ".encode.ignore-null-fields");
+  style.values = {.shortest_timestamps = true,
+                  .shortest_decimals = !options.Flag(format + ".encode.decimal-as-plain-number"),
+                  // Both are always read.
+                  .iso_timestamps = options.Choice(format + ".timestamp-format.standard",
+                                                   {"SQL", "ISO-8601"}) != "SQL",
+                  .zone_suffix = true};
+  const std::string_view mode =
+      options.Choice(format + ".map-null-key.mode", {"FAIL", "DROP", "LITERAL"});
+  if (mode == "FAIL") style.null_key = JsonStyle::NullKey::kFail;
+  if (mode == "DROP") style.null_key = JsonStyle::NullKey::kDrop;
+  style.null_key_literal = options.Text(format + ".map-null-key.literal").value_or("null");
+  return style;
+}
 
 std::unique_ptr<Format> MakeJsonFormat(const Schema& columns, TableOptions& options) {
   return std::make_unique<JsonFormat>(columns, options);

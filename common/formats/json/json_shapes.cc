@@ -12,7 +12,9 @@ Member::Kind KindFor(const Type& type) {
   if (type.IsInteger()) return Member::Kind::kInteger;
   if (type.IsText()) return Member::Kind::kText;
   if (type.IsTimestamp()) return Member::Kind::kTimestamp;
-  return type.id() == TypeId::kRow ? Member::Kind::kRow : Member::Kind::kOther;
+  if (type.id() == TypeId::kRow) return Member::Kind::kRow;
+  if (type.id() == TypeId::kArray) return Member::Kind::kArray;
+  return type.IsNested() ? Member::Kind::kMap : Member::Kind::kOther;
 }
 
 }  // namespace
@@ -37,14 +39,19 @@ Member& Shapes::Find(Shape& shape, std::string_view key) {
 
 Shape& Shapes::AddShape(std::span<Slot> slots) {
   Shape& shape = shapes_.emplace_back();
-  for (Slot& slot : slots) {
-    Member& member = AddMember(shape, slot.name());
-    member.slot = &slot;
-    member.kind = KindFor(slot.type());
-    if (member.kind == Member::Kind::kInteger) member.max = RangeOf(slot.type().id()).max;
-    if (member.kind == Member::Kind::kRow) member.shape = &AddShape(slot.fields());
-  }
+  for (Slot& slot : slots) Attach(AddMember(shape, slot.name()), slot);
   return shape;
+}
+
+void Shapes::Attach(Member& member, Slot& slot) {
+  member.slot = &slot;
+  member.kind = KindFor(slot.type());
+  if (member.kind == Member::Kind::kInteger) member.max = RangeOf(slot.type().id()).max;
+  if (member.kind == Member::Kind::kRow) member.shape = &AddShape(slot.fields());
+  if (slot.type().layout() == Layout::kList) {
+    member.element = &members_.emplace_back();
+    Attach(*member.element, slot.fields().back());
+  }
 }
 
 Member& Shapes::AddMember(Shape& shape, std::string_view key) {

@@ -51,12 +51,13 @@ class Guess {
 // One key of a Shape.
 struct Member {
   // Which fast path its value is tried on.
-  enum class Kind : uint8_t { kUnread, kInteger, kText, kTimestamp, kRow, kOther };
+  enum class Kind : uint8_t { kUnread, kInteger, kText, kTimestamp, kRow, kArray, kMap, kOther };
 
   Kind kind = Kind::kUnread;
   Slot* slot = nullptr;
-  int64_t max = 0;         // Of an integer.
-  Shape* shape = nullptr;  // Of its value, once that has been an object.
+  int64_t max = 0;            // Of an integer.
+  Shape* shape = nullptr;     // Of its value, once that has been an object.
+  Member* element = nullptr;  // Of an ARRAY, or the values of a MAP.
   Guess next;
   std::string key;
 };
@@ -87,6 +88,7 @@ class Shapes {
  private:
   Shape& AddShape(std::span<Slot> slots);
   Member& AddMember(Shape& shape, std::string_view key);
+  void Attach(Member& member, Slot& slot);
 
   std::deque<Shape> shapes_;
   std::deque<Member> members_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -14,8 +15,12 @@ namespace weir {
 // The default is that of `--output json`: decimals and timestamps with exactly their declared
 // digits.
 struct JsonStyle {
+  enum class NullKey : uint8_t { kLiteral, kDrop, kFail };
+
   ValueStyle values;
   bool omit_null_fields = false;
+  NullKey null_key = NullKey::kLiteral;  // Of a map.
+  std::string null_key_literal = "null";
 };
 
 // `type` is the plan's type for the column, and gives the names of a ROW's fields.
