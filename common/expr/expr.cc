@@ -85,7 +85,7 @@ ExprPtr NullLiteral(const Type& type) {
 }
 
 ExprPtr Literal(std::string_view text, const Type& type) {
-  if (type.id() != TypeId::kRow) {
+  if (!type.IsNested()) {
     const auto value = Column::Make(type.NotNull(), 1);
     if (ParserFor(type)(text, *value, 0)) return Finish({.type = type.NotNull(), .value = value});
   }
@@ -93,7 +93,7 @@ ExprPtr Literal(std::string_view text, const Type& type) {
 }
 
 ExprPtr FieldOf(ExprPtr row, uint32_t index) {
-  if (index >= row->type.fields().size()) {
+  if (row->type.id() != TypeId::kRow || index >= row->type.fields().size()) {
     throw Invalid("{} has no field number {}", expr::NameOf(row->type), uint64_t{index} + 1);
   }
   if (row->function == "ROW") return row->arguments[index];

@@ -65,7 +65,7 @@ class Writer {
     if (literal.value->IsNull(0)) return message.set_null(true);
     std::string text;
     AppendText(*literal.value, 0, text);
-    message.set_literal(literal.type.id() == TypeId::kVarbinary ? absl::Base64Escape(text) : text);
+    message.set_literal(literal.type.IsBinary() ? absl::Base64Escape(text) : text);
   }
 
   std::unordered_map<const Expr*, size_t> uses_;
@@ -142,7 +142,7 @@ class Reader {
 
   static ExprPtr ReadLiteral(const std::string& text, const Type& type) {
     std::string bytes;
-    const bool binary = type.id() == TypeId::kVarbinary;
+    const bool binary = type.IsBinary();
     if (binary && !absl::Base64Unescape(text, &bytes))
       throw Invalid("a BYTES literal is not base64");
     // A folded constant keeps the type of what it replaced, which may be nullable.

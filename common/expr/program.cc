@@ -4,7 +4,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <deque>
+#include <numeric>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -33,7 +35,10 @@ struct Node {
   expr::KernelPtr kernel;
   bool in_input = false;  // A column, or a field of one at any depth.
   size_t uses = 0;
-  std::vector<Result> results;  // For the current batch, if there are several uses.
+  // For the current batch, if there are several uses. No row is computed twice, so the uses of a
+  // non-deterministic call agree, and nested branches that share parts do not multiply the work.
+  Result known;
+  Result latest;  // The part of it that was asked for last.
 };
 
 // Equal for two parts exactly if they are equal.
@@ -100,20 +105,40 @@ Selection Narrow(const Selection& outer, Rows positions) {
   return std::make_shared<const Rows>(std::move(positions));
 }
 
-// The result's values for `rows`, or null if it lacks some.
-ColumnPtr Reuse(const Node::Result& result, const Selection& rows) {
-  const bool is_constant = !result.rows && result.values->size() == 1;
-  if (result.rows == rows || is_constant) return result.values;
-  if (!result.rows) return Take(*result.values, *rows);
-  if (!rows || rows->size() > result.rows->size()) return nullptr;
-  Rows positions;
-  auto known = result.rows->begin();
-  for (const RowIndex row : *rows) {
-    while (known != result.rows->end() && *known < row) ++known;
-    if (known == result.rows->end() || *known != row) return nullptr;
-    positions.push_back(known - result.rows->begin());
+Selection Without(const Rows& rows, const Rows& others) {
+  const auto rest = std::make_shared<Rows>();
+  std::ranges::set_difference(rows, others, std::back_inserter(*rest));
+  return rest;
+}
+
+// Requires that `result` has all of `rows`.
+ColumnPtr ValuesFor(const Node::Result& result, const Rows& rows) {
+  if (result.values->size() == 1 || rows.size() == result.values->size()) return result.values;
+  if (!result.rows) return Take(*result.values, rows);
+  Rows positions(rows.size());
+  RowIndex position = 0;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    while ((*result.rows)[position] < rows[i]) ++position;
+    positions[i] = position;
   }
-  return result.values->size() == 1 ? result.values : Take(*result.values, positions);
+  return Take(*result.values, positions);
+}
+
+// Requires results for different rows.
+Node::Result Merge(const Node::Result& first, const Node::Result& second) {
+  const Rows& a = *first.rows;
+  const Rows& b = *second.rows;
+  Rows rows(a.size() + b.size());
+  Rows positions(rows.size());
+  for (size_t i = 0, j = 0; i + j < rows.size();) {
+    const bool from_first = j == b.size() || (i < a.size() && a[i] < b[j]);
+    rows[i + j] = from_first ? a[i] : b[j];
+    positions[i + j] = from_first ? i : a.size() + j;
+    ++(from_first ? i : j);
+  }
+  const std::array<ColumnPtr, 2> both = {expr::Broadcast(first.values, a.size()),
+                                         expr::Broadcast(second.values, b.size())};
+  return {std::make_shared<const Rows>(std::move(rows)), Take(*Concatenate(both), positions)};
 }
 
 // A NULL reads as FALSE, since the value under it is zero.
@@ -141,19 +166,13 @@ class Evaluator {
   ColumnPtr Evaluate(Node& node, const Selection& rows) {
     if (node.expr->kind == Expr::Kind::kLiteral) return node.expr->value;
     if (node.uses == 1) return Compute(node, rows);
-    // Uses for overlapping rows must agree, so it is computed for all rows at once.
-    if (rows && node.results.empty() && !node.expr->deterministic && !node.expr->can_fail) {
-      Evaluate(node, nullptr);
+    if (node.latest.values && node.latest.rows == rows) return node.latest.values;
+    if (node.known.values && !node.in_input) {
+      node.latest = {rows, Complete(node, rows ? rows : AllRows())};
+    } else {
+      node.known = node.latest = {rows, Compute(node, rows)};
     }
-    // Newest first, because the newest rows are the likeliest to be these very ones.
-    for (auto result = node.results.rbegin(); result != node.results.rend(); ++result) {
-      if (node.in_input && result->rows != rows) break;
-      if (ColumnPtr values = Reuse(*result, rows)) return values;
-    }
-    ColumnPtr values = Compute(node, rows);
-    if (node.in_input) node.results.clear();
-    node.results.push_back({rows, values});
-    return values;
+    return node.latest.values;
   }
 
  private:
@@ -202,6 +221,21 @@ class Evaluator {
     return InputOf(*node.arguments.front())->fields()[node.expr->index];
   }
 
+  Selection AllRows() const {
+    const auto rows = std::make_shared<Rows>(input_.size);
+    std::iota(rows->begin(), rows->end(), 0);
+    return rows;
+  }
+
+  // Computes those of `rows` that are not known yet.
+  ColumnPtr Complete(Node& node, const Selection& rows) {
+    if (node.known.rows) {
+      const Selection missing = Without(*rows, *node.known.rows);
+      if (!missing->empty()) node.known = Merge(node.known, {missing, Compute(node, missing)});
+    }
+    return ValuesFor(node.known, *rows);
+  }
+
   ColumnPtr Compute(Node& node, const Selection& rows) {
     if (node.in_input) return rows ? Take(*InputOf(node), *rows) : InputOf(node);
     if (!node.kernel) return Evaluate(*node.arguments.front(), rows)->fields()[node.expr->index];
@@ -247,7 +281,7 @@ class Program::Compiled {
   Batch Run(const Batch& input) {
     if (input.size == 0) return no_rows_;
     const absl::Cleanup forget = [this] {
-      for (Node& node : nodes_) node.results.clear();
+      for (Node& node : nodes_) node.known = node.latest = {};
     };
     Evaluator evaluator(input_, input, clock_);
     Selection rows;

@@ -9,6 +9,9 @@
 namespace weir {
 namespace {
 
+// A short call, such as of REPEAT, must not become a plan of megabytes.
+constexpr size_t kLongestFolded = 64 << 10;
+
 // Applies a rule to each part once, arguments first. Shared parts stay shared, and unchanged ones
 // are not copied.
 class Rewriter {
@@ -38,13 +41,16 @@ bool IsUtf8(std::string_view text) {
 // A plan holds a literal as text, which cannot say every value.
 bool FitsLiteral(const Expr& expr, const Column& value) {
   if (value.IsNull(0)) return true;
+  if (value.layout() == Layout::kString && value.Values<StringRef>()[0].size() > kLongestFolded) {
+    return false;
+  }
   if (expr.type.IsText()) return IsUtf8(value.Values<StringRef>()[0].view());
   // Adding milliseconds to a TIMESTAMP(0) leaves digits that its type does not print.
   if (expr.type.IsTimestamp() && value.layout() == Layout::kInt64) {
     const Int128 unit = PowerOfTen(Type::kMaxShortTimestampPrecision - expr.type.precision());
     return value.Values<int64_t>()[0] % unit == 0;
   }
-  return value.layout() != Layout::kRow;
+  return !expr.type.IsNested();
 }
 
 ExprPtr FoldPart(const ExprPtr& expr, const EvaluationContext& context) {

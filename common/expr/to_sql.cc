@@ -23,6 +23,8 @@ struct Sql {
   Binding binding = Binding::kAtom;
 };
 
+bool TakesEscape(std::string_view name) { return name == "LIKE" || name == "SIMILAR TO"; }
+
 Binding BindingOf(const Expr& call) {
   const std::string& name = call.function;
   if (name == "OR") return Binding::kOr;
@@ -31,7 +33,8 @@ Binding BindingOf(const Expr& call) {
   if (name == "+" || name == "-")
     return call.arguments.size() == 1 ? Binding::kSign : Binding::kSum;
   if (name == "*" || name == "/" || name == "%" || name == "||") return Binding::kProduct;
-  if (name.find_first_of("<=>") == 0 || name.starts_with("IS ") || name == "IN" || name == "LIKE") {
+  if (name.find_first_of("<=>") == 0 || name.starts_with("IS ") || name == "IN" ||
+      TakesEscape(name)) {
     return Binding::kComparison;
   }
   return Binding::kAtom;
@@ -73,13 +76,14 @@ std::string LiteralSql(const Type& type, const Column& value) {
   if (expr::IsDatetime(type)) {
     return fmt::format("{} '{}'", type.IsTimestamp() ? "TIMESTAMP" : "DATE", text);
   }
+  if (type.id() == TypeId::kTime) return fmt::format("TIME '{}'", text);
   if (type.IsFloating()) {
     if (!std::isfinite(value.Values<double>()[0])) {
       return fmt::format("CAST('{}' AS {})", text, expr::NameOf(type));
     }
     return text.find('E') == std::string::npos ? text + "E0" : text;
   }
-  if (type.id() != TypeId::kVarbinary) return text;
+  if (!type.IsBinary()) return text;
   std::string hex;
   for (const char c : text) hex += fmt::format("{:02X}", static_cast<unsigned char>(c));
   return fmt::format("X'{}'", hex);
@@ -127,6 +131,13 @@ class Printer {
     if (call.function == "CAST" || call.function == "TRY_CAST") {
       return fmt::format("{}({} AS {})", call.function, List(operands), expr::NameOf(call.type));
     }
+    if (call.function == "ARRAY" || call.function == "MAP") {
+      return fmt::format("{}[{}]", call.function, List(operands));
+    }
+    if (call.function == "ITEM") {
+      return fmt::format("{}[{}]", Operand(*operands[0], Binding::kAtom, true),
+                         List(operands.subspan(1)));
+    }
     if (call.function != "CASE") return fmt::format("{}({})", call.function, List(operands));
     std::string text = "CASE";
     for (size_t i = 0; i + 1 < operands.size(); ++i) {
@@ -145,7 +156,7 @@ class Printer {
     if (rest.empty()) return fmt::format("{} {}", text, name);
     if (name == "IN") return fmt::format("{} IN ({})", text, List(rest));
     for (size_t i = 0; i < rest.size(); ++i) {
-      text += fmt::format(" {} {}", name == "LIKE" && i == 1 ? "ESCAPE" : name,
+      text += fmt::format(" {} {}", TakesEscape(name) && i == 1 ? "ESCAPE" : name,
                           Operand(*rest[i], binding, false));
     }
     return text;

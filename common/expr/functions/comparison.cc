@@ -25,7 +25,13 @@ ExprPtr ReadTextAs(const ExprPtr& text, const Type& type) {
     for (size_t i = point + 1; i < written.size() && IsDigit(written[i]); ++i) ++decimals;
   }
   if (type.IsTimestamp()) {
-    return Literal(written, WithPrecision(type, std::clamp(decimals, type.precision(), 9)));
+    const Type finer = WithPrecision(type, std::clamp(decimals, type.precision(), 9));
+    ExprPtr literal = Literal(written, finer);
+    // Only a cast knows the session's zone.
+    return type.id() == TypeId::kTimestampLtz ? Cast(text, finer) : literal;
+  }
+  if (type.id() == TypeId::kTime) {
+    return Literal(written, Type::Time(std::clamp(decimals, type.precision(), 9)));
   }
   if (!IsExact(type)) {
     // CAST reads more forms of a DATE. What it cannot read, Literal reports.
@@ -41,10 +47,10 @@ ExprPtr ReadTextAs(const ExprPtr& text, const Type& type) {
 
 // Whether equal values of the two types are equal in memory.
 bool HasOneEncoding(const Type& left, const Type& right) {
-  if (left.layout() != right.layout() || left.layout() == Layout::kRow) return false;
+  if (left.layout() != right.layout() || left.IsNested()) return false;
   if (IsExact(left) && IsExact(right)) return left.scale() == right.scale();
   return left.id() == right.id() || (left.IsText() && right.IsText()) ||
-         (left.IsFloating() && right.IsFloating());
+         (left.IsBinary() && right.IsBinary()) || (left.IsFloating() && right.IsFloating());
 }
 
 // Flink orders a number against text, but refuses to test them for equality.
@@ -54,8 +60,8 @@ std::optional<Type> ComparisonRule(Arguments& arguments) {
   TypeBareNulls(arguments[0], arguments[1]);
   for (const size_t side : {0, 1}) {
     const Type& other = arguments[1 - side]->type;
-    const bool reads_text =
-        IsDatetime(other) || other.id() == TypeId::kBoolean || (kOrders && other.IsNumeric());
+    const bool reads_text = IsDatetime(other) || other.id() == TypeId::kTime ||
+                            other.id() == TypeId::kBoolean || (kOrders && other.IsNumeric());
     if (reads_text && arguments[side]->type.IsText()) {
       arguments[side] = ReadTextAs(arguments[side], other);
     }
@@ -69,7 +75,7 @@ std::optional<Type> ComparisonRule(Arguments& arguments) {
     }
     return BooleanType();
   }
-  if (left.id() == TypeId::kRow || !Unify(arguments)) return std::nullopt;
+  if (left.IsNested() || right.IsNested() || !Unify(arguments)) return std::nullopt;
   return BooleanType();
 }
 
@@ -141,6 +147,8 @@ Function RowComparison(std::string_view name, std::string_view connective) {
   const auto expand = [=](Arguments arguments) -> ExprPtr {
     if (arguments.size() != 2) return nullptr;
     TypeBareNulls(arguments[0], arguments[1]);
+    const auto is_row = [](const ExprPtr& side) { return side->type.id() == TypeId::kRow; };
+    if (!std::ranges::all_of(arguments, is_row)) return nullptr;
     const size_t count = arguments[0]->type.fields().size();
     if (count == 0 || count != arguments[1]->type.fields().size()) return nullptr;
     Arguments conditions;

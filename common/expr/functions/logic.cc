@@ -25,10 +25,29 @@ KernelPtr Make(const Expr&) {
 
 bool IsNullable(const ExprPtr& expr) { return expr->type.nullable(); }
 
+// Whether it is a few comparisons or less, which may as well be computed for rows that do not need
+// it. `budget` is how many more parts it may have.
+bool IsCheap(const Expr& expr, int& budget) {
+  if (--budget < 0 || expr.can_fail || !expr.deterministic) return false;
+  const bool compares = expr.function.find_first_of("<=>") == 0 || expr.function == "IN" ||
+                        expr.function.ends_with(" NULL");
+  return std::ranges::all_of(expr.arguments, [&](const ExprPtr& argument) {
+    const bool is_long = argument->type.layout() == Layout::kString || argument->type.IsNested();
+    return (!is_long || compares || expr.kind == Expr::Kind::kField) && IsCheap(*argument, budget);
+  });
+}
+
 // AND, which FALSE decides, or OR, which TRUE decides.
 class ConnectiveKernel final : public Kernel {
  public:
-  explicit ConnectiveKernel(bool decisive) : decisive_(decisive) {}
+  explicit ConnectiveKernel(const Expr& call) : decisive_(call.function == "OR") {
+    for (const ExprPtr& argument : call.arguments) {
+      int budget = kMostCheapParts;
+      cheap_.push_back(IsCheap(*argument, budget));
+    }
+  }
+
+  static KernelPtr For(const Expr& call) { return std::make_unique<ConnectiveKernel>(call); }
 
   ColumnPtr Run(const Type& result, Operands& operands) override {
     const size_t rows = operands.rows();
@@ -36,7 +55,7 @@ class ConnectiveKernel final : public Kernel {
     size_t open = rows;
     for (size_t i = 0; i < operands.count() && open > 0; ++i) {
       // Computing a few rows in vain is cheaper than gathering most of them.
-      if (open == rows || (!operands.CanFail(i) && open >= rows / 4)) {
+      if (open == rows || (cheap_[i] && open >= rows / 4)) {
         Absorb(*operands.Evaluate(i), rows, [](size_t row) { return row; });
       } else {
         const Rows undecided = Undecided();
@@ -48,6 +67,7 @@ class ConnectiveKernel final : public Kernel {
   }
 
  private:
+  static constexpr int kMostCheapParts = 32;
   static constexpr uint8_t kSawNull = 1;
   static constexpr uint8_t kDecided = 2;
 
@@ -83,6 +103,7 @@ class ConnectiveKernel final : public Kernel {
   }
 
   bool decisive_;
+  std::vector<bool> cheap_;
   std::vector<uint8_t> states_;
 };
 
@@ -250,9 +271,9 @@ void AddTests(Registry& registry) {
 
 void AddLogic(Registry& registry) {
   registry.Add({"AND", "boolean AND boolean", "FALSE if one is, else NULL if one is, else TRUE.",
-                ConnectiveRule, Make<ConnectiveKernel, false>});
+                ConnectiveRule, ConnectiveKernel::For});
   registry.Add({"OR", "boolean OR boolean", "TRUE if one is, else NULL if one is, else FALSE.",
-                ConnectiveRule, Make<ConnectiveKernel, true>});
+                ConnectiveRule, ConnectiveKernel::For});
   registry.Add(
       {"NOT", "NOT boolean", "The opposite.", Signature({Boolean}, Type(TypeId::kBoolean)),
        [](const Expr&) -> KernelPtr { return Vectorize([](bool value) { return !value; }); }});

@@ -136,6 +136,22 @@ TEST(Expr, DeepAndSharedPartsCostOnlyOnce) {
               ElementsAre("100", "-U|5", "100"));
 }
 
+// Each level reads the one below for two sets of rows, neither of which holds the other.
+TEST(Program, OverlappingBranchesComputeEachRowOnce) {
+  std::vector<std::string> rows;
+  for (int row = 0; row < 512; ++row) rows.push_back(fmt::format("{}|0|x|true", row));
+  ExprPtr expr = kA;
+  for (int level = 0; level < 100; ++level) {
+    const auto unless = [&](int rest) {
+      const ExprPtr skips = Call("=", {Call("%", {kA, Int(103 + level)}), Int(rest + level)});
+      return Call("IF", {skips, kA, expr});
+    };
+    expr = Call("/", {Call("+", {unless(0), unless(1)}), Int(2)});
+  }
+  const Batch input = BatchOf(kSchema, rows);
+  EXPECT_EQ(Evaluate(kSchema, expr, input), Evaluate(kSchema, kA, input));
+}
+
 TEST(Expr, LimitsAreErrors) {
   ExprPtr deep = kP;
   while (deep->depth < Expr::kMaxDepth) deep = Call("NOT", {deep});
