@@ -1,26 +1,28 @@
 #include "taskmanager/operators/factory.h"
 
-#include "common/data/type_proto.h"
 #include "taskmanager/operators/aggregate/operators.h"
 #include "taskmanager/operators/expand.h"
 #include "taskmanager/operators/joins/window_join.h"
+#include "taskmanager/operators/plan_nodes.h"
 #include "taskmanager/operators/ranking/window_rank.h"
 #include "taskmanager/operators/scan.h"
+#include "taskmanager/operators/sessions/operators.h"
 #include "taskmanager/operators/sink.h"
 #include "taskmanager/operators/stateless.h"
 
 namespace weir {
 
 std::unique_ptr<Operator> MakeOperator(const proto::Plan& plan, const OperatorContext& context) {
-  const proto::Node& node = plan.nodes(static_cast<int>(context.node));
+  const proto::Node& node = NodeOf(plan, context);
   switch (node.operator_case()) {
     case proto::Node::kCalc:
-      return MakeCalc(node.calc(),
-                      FromProto(plan.nodes(static_cast<int>(node.inputs(0).node())).output()),
-                      context);
+      return MakeCalc(node.calc(), InputShape(plan, context).schema, context);
     case proto::Node::kUnionAll:
       return MakeUnion();
     case proto::Node::kWindowAssign:
+      if (node.window_assign().window().kind() == proto::Window::SESSION) {
+        return MakeSessionAssign(plan, context);
+      }
       return MakeWindowAssign(node.window_assign(), FromProto(node.output()), context);
     case proto::Node::kPartialAggregate:
     case proto::Node::kSpreadDistinct:
@@ -30,15 +32,15 @@ std::unique_ptr<Operator> MakeOperator(const proto::Plan& plan, const OperatorCo
       return MakeSinkOperator(node, context);
     case proto::Node::kCollect:
       return MakeCollect(context);
-    case proto::Node::kScan:
     case proto::Node::kSessionAggregate:
-      throw NotImplemented("the operator '{}'", node.name());
+      return MakeSessionAggregate(plan, context);
     case proto::Node::kWindowRank:
       return MakeWindowRank(plan, context);
     case proto::Node::kWindowJoin:
       return MakeWindowJoin(plan, context);
     case proto::Node::kExpand:
       return MakeExpand(plan, context);
+    case proto::Node::kScan:
     case proto::Node::OPERATOR_NOT_SET:
       break;
   }
@@ -47,7 +49,7 @@ std::unique_ptr<Operator> MakeOperator(const proto::Plan& plan, const OperatorCo
 
 std::unique_ptr<SourceOperator> MakeSourceOperator(const proto::Plan& plan,
                                                    const OperatorContext& context) {
-  return MakeScan(plan.nodes(static_cast<int>(context.node)), context);
+  return MakeScan(NodeOf(plan, context), context);
 }
 
 }  // namespace weir
