@@ -11,6 +11,7 @@
 #include "jobmanager/planner/binder/tables.h"
 #include "jobmanager/planner/explain.h"
 #include "jobmanager/planner/planner.h"
+#include "jobmanager/session/listing.h"
 #include "jobmanager/sql/parser.h"
 
 namespace weir {
@@ -18,20 +19,9 @@ namespace {
 
 using Result = proto::StatementResult;
 
-Result::Rows ListSettings(const Settings& settings) {
-  const Type text = Type::String().NotNull();
-  const size_t size = settings.given().size();
-  const auto keys = Column::Make(text, size);
-  const auto values = Column::Make(text, size);
-  size_t row = 0;
-  for (const auto& [key, value] : settings.given()) {
-    keys->MutableValues<StringRef>()[row] = keys->Store(key);
-    values->MutableValues<StringRef>()[row++] = values->Store(value);
-  }
-  Result::Rows rows;
-  *rows.mutable_columns() = ToProto(Schema{{"key", text}, {"value", text}});
-  rows.set_batch(EncodeBatch({size, {keys, values}}));
-  return rows;
+void SetRows(const Listing& listing, Result& result) {
+  *result.mutable_rows()->mutable_columns() = ToProto(listing.columns);
+  result.mutable_rows()->set_batch(EncodeBatch(listing.rows));
 }
 
 }  // namespace
@@ -123,6 +113,7 @@ class Session::Impl {
       *result.mutable_insert() =
           planner::PlanJob({BindInsert(table, table->span, {}, rows, builder)}, CurrentSettings());
     }
+    definition.declaration = std::make_shared<sql::CreateTable>(create);
     catalog_.Create(create.name, create.temporary, std::move(definition));
   }
 
@@ -134,15 +125,12 @@ class Session::Impl {
     catalog_.Create(create.name, create.temporary, create.view);
   }
 
-  static void Run(const sql::Show& /*show*/, Result& /*result*/) { throw NotImplemented("SHOW"); }
+  void Run(const sql::Show& show, Result& result) const { SetRows(List(show, catalog_), result); }
 
   void Run(const sql::Drop& drop, Result& /*result*/) { catalog_.Drop(drop); }
 
   void Run(const sql::Set& set, Result& result) {
-    if (!set.setting) {
-      *result.mutable_rows() = ListSettings(CurrentSettings());
-      return;
-    }
+    if (!set.setting) return SetRows(List(CurrentSettings()), result);
     const sql::Option& setting = *set.setting;
     Settings change;
     const std::optional<std::string> warning =

@@ -60,7 +60,7 @@ struct Expression {
   enum class Kind : uint8_t {
     kPath,              // A column, with a table before it or fields after it.
     kStar,              // `*` or `path.*`.
-    kNull,              // A bare NULL.
+    kNull,              // Of `type`, which a bare NULL does not have.
     kLiteral,           // `text` as CAST reads it, of `type`.
     kCall,              // The function or operator `text`, in upper case.
     kCast,              // To `type`.
@@ -198,6 +198,7 @@ struct ColumnDefinition {
   Name name;
   Type type;               // Of a stored column.
   ExpressionPtr computed;  // Null for a stored column.
+  std::optional<std::string> comment;
 };
 
 struct WatermarkDefinition {

@@ -74,7 +74,14 @@ class ExpressionParser {
     const std::string name = tokens_.Take().text;
     if (name == "OVERLAPS") return Overlaps(start, *left, *Parse(precedence));
     if (precedence == kComparison) {
-      tokens_.Refuse({"ALL (", "ANY (", "SOME ("}, "a comparison with ALL, ANY or SOME");
+      if (name == "=" && tokens_.SeesAny({"ANY (", "SOME ("})) {
+        tokens_.Take();
+        return ParseIn(start, std::move(left));
+      }
+      if (name == "<>" && tokens_.Accept("ALL")) {
+        return Call(start, "NOT", {ParseIn(start, std::move(left))});
+      }
+      tokens_.Refuse({"ALL (", "ANY (", "SOME ("}, "this comparison with ALL, ANY or SOME");
     }
     Operands operands = {std::move(left), Parse(precedence)};
     while (precedence <= kAnd && tokens_.Accept(name)) operands.push_back(Parse(precedence));
@@ -113,31 +120,36 @@ class ExpressionParser {
 
   ExpressionPtr ParseMembership(const Span& start, ExpressionPtr value) {
     const std::string name = tokens_.Accept("SIMILAR TO") ? "SIMILAR TO" : tokens_.Take().text;
+    if (name == "IN") return ParseIn(start, std::move(value));
     Operands operands = {std::move(value)};
-    if (name == "IN") {
-      if (SeesParenthesizedQuery(tokens_)) {
-        return ParseSubquery(start, Kind::kInQuery, ColumnsOf(operands[0]));
-      }
-      ParseList(operands);
-      if (const Expression& first = *operands[1];
-          operands.size() == 2 && first.kind == Kind::kScalarQuery) {
-        return Finish(start, {.kind = Kind::kInQuery,
-                              .operands = ColumnsOf(operands[0]),
-                              .query = first.query,
-                              .depth = first.depth});
-      }
-    } else if (name == "BETWEEN") {
+    if (name == "BETWEEN") {
       const bool symmetric = !tokens_.Accept("ASYMMETRIC") && tokens_.Accept("SYMMETRIC");
       operands.push_back(Parse(kMembership));
       tokens_.Expect("AND");
       operands.push_back(Parse(kMembership));
       return Finish(start, {.kind = symmetric ? Kind::kSymmetricBetween : Kind::kBetween,
                             .operands = std::move(operands)});
-    } else {
-      operands.push_back(Parse(kMembership));
-      if (tokens_.Accept("ESCAPE")) operands.push_back(Parse(kMembership));
     }
+    operands.push_back(Parse(kMembership));
+    if (tokens_.Accept("ESCAPE")) operands.push_back(Parse(kMembership));
     return Call(start, name, std::move(operands));
+  }
+
+  ExpressionPtr ParseIn(const Span& start, ExpressionPtr value) {
+    if (SeesParenthesizedQuery(tokens_)) {
+      return ParseSubquery(start, Kind::kInQuery, ColumnsOf(value));
+    }
+    Operands operands = {std::move(value)};
+    ParseList(operands);
+    const Expression& first = *operands[1];
+    if (operands.size() > 2 || first.kind != Kind::kScalarQuery) {
+      return Call(start, "IN", std::move(operands));
+    }
+    // A query in two pairs of parentheses.
+    return Finish(start, {.kind = Kind::kInQuery,
+                          .operands = ColumnsOf(operands[0]),
+                          .query = first.query,
+                          .depth = first.depth});
   }
 
   // Appends the members of "(a, b)".
@@ -186,17 +198,15 @@ class ExpressionParser {
     }
     if (tokens_.Accept("*")) return Finish(start, {.kind = Kind::kStar});
     if (tokens_.Sees("CASE")) return ParseCase();
+    if (tokens_.Sees("INTERVAL")) return ParseComputedInterval();
     if (tokens_.SeesAny({"CAST (", "TRY_CAST ("})) return ParseCast();
-    if (tokens_.Sees("(")) {
-      Operands members;
-      ParseList(members);
-      return members.size() == 1 ? std::move(members[0]) : Call(start, "ROW", std::move(members));
-    }
+    if (tokens_.Sees("(")) return AcceptDifferenceUnit(start, ParseParenthesized());
     if (tokens_.SeesAny({"LEFT (", "RIGHT ("}) || (tokens_.SeesName() && tokens_.Peek(1).Is("("))) {
       return ParseCall(tokens_);
     }
-    if (tokens_.SeesAny(
-            {"CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP", "LOCALTIME", "LOCALTIMESTAMP"})) {
+    if (tokens_.SeesAny({"CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP", "LOCALTIME",
+                         "LOCALTIMESTAMP", "PI"}) &&
+        !tokens_.Peek(1).Is(".")) {
       return Call(start, tokens_.Take().text, {});
     }
     if (!tokens_.SeesName()) throw tokens_.Expected("an expression");
@@ -204,6 +214,36 @@ class ExpressionParser {
     tokens_.Refuse({"("}, "a function of a catalog");
     return Finish(start, {.kind = tokens_.Accept(". *") ? Kind::kStar : Kind::kPath,
                           .path = std::move(path)});
+  }
+
+  ExpressionPtr ParseParenthesized() {
+    const Span start = tokens_.Peek().span;
+    Operands members;
+    ParseList(members);
+    return members.size() == 1 ? std::move(members[0]) : Call(start, "ROW", std::move(members));
+  }
+
+  // INTERVAL n DAY, where n is no literal.
+  ExpressionPtr ParseComputedInterval() {
+    const Tokens::Nesting nesting(tokens_);
+    const Span start = tokens_.Take().span;
+    ExpressionPtr count = tokens_.Sees("(") ? ParseParenthesized() : ParsePrefixed();
+    return Call(start, "*", {std::move(count), ParseIntervalUnit(tokens_)});
+  }
+
+  // (end - start) DAY, the standard's way to ask for an interval.
+  ExpressionPtr AcceptDifferenceUnit(const Span& start, ExpressionPtr value) {
+    if (value->kind != Kind::kCall || value->text != "-" || value->operands.size() != 2 ||
+        !tokens_.SeesAny({"YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND"})) {
+      return value;
+    }
+    if (ParseIntervalType(tokens_).id() == TypeId::kIntervalDayTime) return value;
+    const ExpressionPtr months =
+        Call(start, "TIMESTAMPDIFF",
+             {TextLiteral("MONTH", start), value->operands[1], value->operands[0]});
+    const ExpressionPtr month = Finish(
+        start, {.kind = Kind::kLiteral, .text = "1", .type = Type(TypeId::kIntervalYearMonth)});
+    return Call(start, "*", {months, month});
   }
 
   ExpressionPtr ParseCase() {

@@ -11,10 +11,14 @@ Type ParseType(Tokens& tokens);
 // What follows INTERVAL in a type, such as DAY(3) TO SECOND.
 Type ParseIntervalType(Tokens& tokens);
 
+// A unit such as DAY, as an interval of that length.
+ExpressionPtr ParseIntervalUnit(Tokens& tokens);
+
 // Null, with nothing taken, unless a literal comes next.
 ExpressionPtr AcceptLiteral(Tokens& tokens);
 
-// Text that the script implies, as a literal.
+// Literals that the script implies.
+ExpressionPtr NullLiteral(const Type& type, const Span& span);
 ExpressionPtr TextLiteral(std::string_view text, const Span& span);
 // The one of `keywords` that comes next, or else the first, as a literal.
 ExpressionPtr AcceptKeyword(Tokens& tokens, Tokens::Phrases keywords);
@@ -66,5 +70,9 @@ QueryPtr ParseQuery(Tokens& tokens);
 // Whether the next parenthesis holds a query and no more, unlike that of "((SELECT 1) + 2)".
 bool SeesParenthesizedQuery(Tokens& tokens);
 QueryPtr ParseParenthesizedQuery(Tokens& tokens);
+
+// What follows SHOW, and what follows DESCRIBE.
+Show ParseShow(Tokens& tokens);
+Show ParseDescribe(Tokens& tokens);
 
 }  // namespace weir::sql

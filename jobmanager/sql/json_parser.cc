@@ -14,10 +14,6 @@ namespace {
 
 using Operands = std::vector<ExpressionPtr>;
 
-ExpressionPtr Null(const Span& span) {
-  return std::make_shared<Expression>(Expression{.span = span});
-}
-
 Operands ParseDocumentAndPath(Tokens& tokens) {
   Operands operands = {ParseExpression(tokens)};
   tokens.Expect(",");
@@ -27,9 +23,7 @@ Operands ParseDocumentAndPath(Tokens& tokens) {
 
 ExpressionPtr ParseReturning(Tokens& tokens) {
   const Span start = tokens.Peek().span;
-  const Type type = tokens.Accept("RETURNING") ? ParseType(tokens) : Type::String();
-  return std::make_shared<Expression>(Expression{
-      .kind = Expression::Kind::kCast, .span = start, .operands = {Null(start)}, .type = type});
+  return NullLiteral(tokens.Accept("RETURNING") ? ParseType(tokens) : Type::String(), start);
 }
 
 struct Behavior {
@@ -43,7 +37,8 @@ std::array<Behavior, 2> ParseBehaviors(Tokens& tokens, Tokens::Phrases keywords)
   while (tokens.SeesAny(keywords)) {
     const Span start = tokens.Peek().span;
     const ExpressionPtr keyword = AcceptKeyword(tokens, keywords);
-    const ExpressionPtr value = keyword->text == "DEFAULT" ? ParseExpression(tokens) : Null(start);
+    const ExpressionPtr value =
+        keyword->text == "DEFAULT" ? ParseExpression(tokens) : NullLiteral({}, start);
     tokens.Expect("ON");
     if (!tokens.SeesAny({"EMPTY", "ERROR"})) throw tokens.Expected("EMPTY or ERROR");
     const Token event = tokens.Take();
@@ -53,7 +48,7 @@ std::array<Behavior, 2> ParseBehaviors(Tokens& tokens, Tokens::Phrases keywords)
   }
   const Span end = tokens.Peek().span;
   for (Behavior& behavior : behaviors) {
-    if (!behavior.keyword) behavior = {TextLiteral(*keywords.begin(), end), Null(end)};
+    if (!behavior.keyword) behavior = {TextLiteral(*keywords.begin(), end), NullLiteral({}, end)};
   }
   return behaviors;
 }

@@ -95,7 +95,7 @@ void Lexer::SkipCharacter() {
   if (!character.valid()) throw InvalidAt(From(begin), "the script is not UTF-8 text");
 }
 
-Token Lexer::ReadQuoted(Token::Kind kind) {
+Token Lexer::ReadQuoted(Token::Kind kind, char prefix) {
   const size_t begin = position_;
   const std::string_view quote = text_.substr(position_++, 1);
   const Span opening = From(begin);
@@ -110,13 +110,14 @@ Token Lexer::ReadQuoted(Token::Kind kind) {
       if (!LookingAt(quote)) break;
     }
     const size_t character = position_;
+    if (prefix == 'E' && (LookingAt("\\'") || LookingAt("\\\\"))) ++position_;
     SkipCharacter();
     text += From(character).text();
   }
   if (kind == Token::Kind::kQuotedName && text.empty()) {
     throw InvalidAt(From(begin), "a name cannot be empty");
   }
-  return {kind, std::move(text), From(begin)};
+  return {kind, std::move(text), From(begin), prefix};
 }
 
 Token Lexer::ReadNumber() {
@@ -146,9 +147,14 @@ Token Lexer::ReadWord() {
     SkipCharacter();
   }
   std::string word = absl::AsciiStrToUpper(std::string(From(begin).text()));
-  if (word == "X" && LookingAt("'")) throw NotImplementedAt(From(begin), "a binary literal");
-  if (word == "U" && LookingAt("&'")) throw NotImplementedAt(From(begin), "a U& literal");
-  return {Token::Kind::kWord, std::move(word), From(begin)};
+  const bool unicode = word == "U" && LookingAt("&'");
+  if (!unicode && !(LookingAt("'") && (word == "X" || word == "E" || word == "N"))) {
+    return {Token::Kind::kWord, std::move(word), From(begin)};
+  }
+  if (unicode) ++position_;
+  Token string = ReadQuoted(Token::Kind::kString, word[0]);
+  string.span = From(begin);
+  return string;
 }
 
 Token Lexer::ReadSymbol() {

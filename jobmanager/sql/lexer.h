@@ -16,6 +16,9 @@ struct Token {
   // A word in upper case; a name or string without its quotes and escapes; otherwise as written.
   std::string text;
   Span span;
+  // Of a string: X, U (for U&), E or N; or zero. What backslashes or digits mean is still in
+  // `text`.
+  char prefix = 0;
 
   // Whether it is this keyword or symbol.
   bool Is(std::string_view spelling) const {
@@ -41,7 +44,7 @@ class Lexer {
   void SkipBlockComment();
   void SkipDigits();
   void SkipCharacter();
-  Token ReadQuoted(Token::Kind kind);
+  Token ReadQuoted(Token::Kind kind, char prefix = 0);
   Token ReadNumber();
   Token ReadWord();
   Token ReadSymbol();

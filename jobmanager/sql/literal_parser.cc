@@ -7,6 +7,7 @@
 
 #include "common/base/text.h"
 #include "jobmanager/sql/characters.h"
+#include "jobmanager/sql/escapes.h"
 #include "jobmanager/sql/grammar.h"
 
 namespace weir::sql {
@@ -95,13 +96,16 @@ std::optional<int64_t> IntervalLength(std::string_view text, std::span<const Int
   return negative ? -total : total;
 }
 
+bool SeesIntervalLiteral(Tokens& tokens) {
+  if (!tokens.Sees("INTERVAL")) return false;
+  const Token& length = tokens.Peek(tokens.SeesAny({"INTERVAL -", "INTERVAL +"}) ? 2 : 1);
+  return length.kind == Token::Kind::kString || length.kind == Token::Kind::kNumber;
+}
+
 Constant ParseInterval(Tokens& tokens) {
   const Span start = tokens.Take().span;
   const bool negative = tokens.Accept("-");
   if (!negative) tokens.Accept("+");
-  if (tokens.SeesName() || tokens.Sees("(")) {
-    throw NotImplementedAt(start, "INTERVAL with a computed length");
-  }
   const std::string text = tokens.Peek().kind == Token::Kind::kNumber
                                ? tokens.Take().text
                                : tokens.ExpectString("the interval's length").text;
@@ -162,19 +166,44 @@ Constant ParseTimestamp(Tokens& tokens) {
           })};
 }
 
+Constant Text(std::string text) {
+  const Type type = Type::Char(static_cast<int>(CountCharacters(text)));
+  return {std::move(text), type};
+}
+
+// A string goes on in another one that starts on a later line.
+bool SeesContinuation(Tokens& tokens, const Span& part) {
+  const Token& next = tokens.Peek();
+  return next.kind == Token::Kind::kString && next.prefix == 0 &&
+         Span{part.script, part.end, next.span.begin}.text().find('\n') != std::string_view::npos;
+}
+
+Constant ParseString(Tokens& tokens) {
+  if (tokens.Peek().prefix == 'X') {
+    const Token hex = tokens.Take();
+    const std::string bytes = At(hex.span, [&] { return DecodeHex(hex.text); });
+    return {bytes, Type::Binary(static_cast<int>(bytes.size()))};
+  }
+  const bool plain = tokens.Peek().prefix == 0;
+  Name string = tokens.ExpectString("a string");
+  while (plain && SeesContinuation(tokens, string.span)) {
+    const Token more = tokens.Take();
+    string.text += more.text;
+    string.span = more.span;
+  }
+  return Text(std::move(string.text));
+}
+
 std::optional<Constant> AcceptConstant(Tokens& tokens) {
   const auto sees_typed = [&](std::string_view type) {
     return tokens.Sees(type) && tokens.Peek(1).kind == Token::Kind::kString;
   };
   if (tokens.Peek(tokens.Sees("-") ? 1 : 0).kind == Token::Kind::kNumber)
     return ParseNumber(tokens);
-  if (tokens.Peek().kind == Token::Kind::kString) {
-    const std::string text = tokens.Take().text;
-    return Constant{text, Type::Char(static_cast<int>(CountCharacters(text)))};
-  }
+  if (tokens.Peek().kind == Token::Kind::kString) return ParseString(tokens);
   if (tokens.SeesAny({"TRUE", "FALSE"}))
     return Constant{tokens.Take().text, Type(TypeId::kBoolean)};
-  if (tokens.Sees("INTERVAL")) return ParseInterval(tokens);
+  if (SeesIntervalLiteral(tokens)) return ParseInterval(tokens);
   if (sees_typed("TIMESTAMP") || tokens.Sees("TIMESTAMP WITH LOCAL")) return ParseTimestamp(tokens);
   if (sees_typed("DATE")) {
     tokens.Take();
@@ -184,27 +213,37 @@ std::optional<Constant> AcceptConstant(Tokens& tokens) {
   return std::nullopt;
 }
 
+ExpressionPtr MakeLiteral(Constant constant, const Span& span) {
+  return std::make_shared<Expression>(Expression{.kind = Expression::Kind::kLiteral,
+                                                 .span = span,
+                                                 .text = std::move(constant.text),
+                                                 .type = constant.type});
+}
+
 }  // namespace
 
 Type ParseIntervalType(Tokens& tokens) { return Type(ParseUnits(tokens)[0].type); }
 
+ExpressionPtr ParseIntervalUnit(Tokens& tokens) {
+  const Span start = tokens.Peek().span;
+  const IntervalUnit& unit = kUnits[ParseUnit(tokens)];
+  return MakeLiteral({std::to_string(unit.length), Type(unit.type)}, tokens.Since(start));
+}
+
 ExpressionPtr AcceptLiteral(Tokens& tokens) {
   const Span start = tokens.Peek().span;
-  if (tokens.Accept("NULL")) return std::make_shared<Expression>(Expression{.span = start});
+  if (tokens.Accept("NULL")) return NullLiteral(Type(), start);
+  if (tokens.Accept("UNKNOWN")) return NullLiteral(Type(TypeId::kBoolean), start);
   std::optional<Constant> constant = AcceptConstant(tokens);
-  if (!constant) return nullptr;
-  return std::make_shared<Expression>(Expression{.kind = Expression::Kind::kLiteral,
-                                                 .span = tokens.Since(start),
-                                                 .text = std::move(constant->text),
-                                                 .type = constant->type});
+  return constant ? MakeLiteral(*std::move(constant), tokens.Since(start)) : nullptr;
+}
+
+ExpressionPtr NullLiteral(const Type& type, const Span& span) {
+  return std::make_shared<Expression>(Expression{.span = span, .type = type});
 }
 
 ExpressionPtr TextLiteral(std::string_view text, const Span& span) {
-  return std::make_shared<Expression>(
-      Expression{.kind = Expression::Kind::kLiteral,
-                 .span = span,
-                 .text = std::string(text),
-                 .type = Type::Char(static_cast<int>(CountCharacters(text)))});
+  return MakeLiteral(Text(std::string(text)), span);
 }
 
 ExpressionPtr AcceptKeyword(Tokens& tokens, Tokens::Phrases keywords) {

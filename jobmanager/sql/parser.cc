@@ -11,8 +11,9 @@ namespace {
 
 using Body = decltype(Statement::body);
 
-void SkipComment(Tokens& tokens) {
-  if (tokens.Accept("COMMENT")) tokens.ExpectString("a comment");
+std::optional<std::string> AcceptComment(Tokens& tokens) {
+  if (!tokens.Accept("COMMENT")) return std::nullopt;
+  return tokens.ExpectString("a comment").text;
 }
 
 Option ParseOption(Tokens& tokens) {
@@ -71,7 +72,7 @@ void ParseColumn(Tokens& tokens, CreateTable& table) {
       ParsePrimaryKey(tokens, table, &column.name);
     }
   }
-  SkipComment(tokens);
+  column.comment = AcceptComment(tokens);
   table.columns.push_back(std::move(column));
 }
 
@@ -93,7 +94,7 @@ CreateTable ParseCreateTable(Tokens& tokens, bool temporary) {
   table.name = tokens.ExpectPath("a table name");
   const bool has_elements = tokens.Accept("(");
   if (has_elements) ParseTableElements(tokens, table);
-  SkipComment(tokens);
+  AcceptComment(tokens);
   tokens.Refuse({"PARTITIONED BY", "DISTRIBUTED"});
   if (tokens.Accept("WITH")) table.options = ParseOptions(tokens);
   tokens.Refuse({"LIKE"}, "CREATE TABLE LIKE");
@@ -111,7 +112,7 @@ CreateView ParseCreateView(Tokens& tokens, bool temporary) {
   CreateView create{.temporary = temporary, .if_not_exists = tokens.Accept("IF NOT EXISTS")};
   create.name = tokens.ExpectPath("a view name");
   create.view = {create.name.back(), tokens.AcceptColumnList()};
-  SkipComment(tokens);
+  AcceptComment(tokens);
   tokens.Expect("AS");
   create.view.query = ParseQuery(tokens);
   return create;
@@ -224,16 +225,18 @@ Body ParseBody(Tokens& tokens) {
   if (tokens.Accept("CREATE")) return ParseCreate(tokens);
   if (tokens.Accept("DROP")) return ParseDrop(tokens);
   if (tokens.Accept("EXPLAIN")) return ParseExplain(tokens);
+  if (tokens.Accept("SHOW")) return ParseShow(tokens);
+  if (tokens.Accept("DESCRIBE") || tokens.Accept("DESC")) return ParseDescribe(tokens);
   if (tokens.Accept("SET")) return ParseSet(tokens);
   if (tokens.Accept("RESET")) return ParseReset(tokens);
-  tokens.Refuse({"ADD JAR", "ALTER",      "ANALYZE",       "CALL", "CLEAR",    "COMPILE",
-                 "DELETE",  "DESC",       "DESCRIBE",      "EXIT", "HELP",     "LOAD",
-                 "QUIT",    "REMOVE JAR", "REPLACE TABLE", "SHOW", "STOP JOB", "TRUNCATE",
-                 "UNLOAD",  "UPDATE",     "UPSERT",        "USE"});
+  tokens.Refuse({"ADD JAR", "ALTER", "ANALYZE", "CALL", "CLEAR", "COMPILE", "DELETE", "EXIT",
+                 "HELP", "LOAD", "QUIT", "REMOVE JAR", "REPLACE TABLE", "STOP JOB", "TRUNCATE",
+                 "UNLOAD", "UPDATE", "UPSERT", "USE"});
   const Token& first = tokens.Peek();
   if (first.kind != Token::Kind::kWord) throw tokens.Expected("a statement");
-  const std::vector<std::string> verbs = {"SELECT",  "WITH",  "INSERT",  "CREATE", "DROP",
-                                          "EXECUTE", "BEGIN", "EXPLAIN", "SET",    "RESET"};
+  const std::vector<std::string> verbs = {"SELECT", "WITH",    "INSERT", "CREATE",
+                                          "DROP",   "EXECUTE", "BEGIN",  "EXPLAIN",
+                                          "SET",    "RESET",   "SHOW",   "DESCRIBE"};
   throw InvalidAt(first.span, "no statement starts with {}{}", Quoted(first.span.text()),
                   DidYouMean(first.text, verbs));
 }

@@ -1,10 +1,13 @@
 #include "jobmanager/sql/tokens.h"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
 
 #include "common/base/text.h"
+#include "jobmanager/sql/escapes.h"
 #include "jobmanager/sql/limits.h"
 
 namespace weir::sql {
@@ -49,6 +52,17 @@ std::string Describe(const Token& token) {
   if (token.kind == Token::Kind::kEnd) return "the end of the script";
   if (token.kind == Token::Kind::kString) return "a string";
   return Quoted(token.span.text());
+}
+
+char AcceptEscapeCharacter(Tokens& tokens) {
+  if (!tokens.Accept("UESCAPE")) return '\\';
+  const Token escape = tokens.Take();
+  if (escape.kind != Token::Kind::kString || escape.text.size() != 1 || escape.text == "+" ||
+      absl::ascii_isxdigit(escape.text[0])) {
+    throw InvalidAt(escape.span,
+                    "UESCAPE needs one ASCII character that is neither + nor a hex digit");
+  }
+  return escape.text[0];
 }
 
 PlacedError NestedTooDeeply(const Span& span) {
@@ -173,12 +187,18 @@ std::vector<Name> Tokens::AcceptColumnList() {
 }
 
 Name Tokens::ExpectString(std::string_view what) {
-  if (Peek().kind != Token::Kind::kString) {
+  if (Peek().kind != Token::Kind::kString || Peek().prefix == 'X') {
     // What stands here is not repeated: it may be a password without its quotes.
     throw InvalidAt(Peek().span, "expected {} in single quotes", what);
   }
   Token token = Take();
-  return {std::move(token.text), token.span};
+  if (token.prefix == 'E') {
+    token.text = At(token.span, [&] { return DecodeBackslashes(token.text); });
+  } else if (token.prefix == 'U') {
+    const char escape = AcceptEscapeCharacter(*this);
+    token.text = At(token.span, [&] { return DecodeUnicodeEscapes(token.text, escape); });
+  }
+  return {std::move(token.text), Since(token.span)};
 }
 
 int Tokens::ExpectInteger() {

@@ -23,7 +23,7 @@ const sql::Name& Unqualified(const sql::Path& path) {
 
 size_t CountQualifiers(std::span<const sql::Name> path) {
   size_t count = 0;
-  for (const char* qualifier : {"default_catalog", "default_database"}) {
+  for (const char* qualifier : {kCatalogName, kDatabaseName}) {
     if (count + 1 < path.size() && absl::EqualsIgnoreCase(path[count].text, qualifier)) ++count;
   }
   return count;
@@ -64,6 +64,16 @@ const Definition& Catalog::Get(const sql::Path& path,
   for (const auto& [name, layers] : definitions_) names.push_back(name);
   throw InvalidAt(SpanOf(path), "no table or view {}{}", Quoted(path.back().text),
                   DidYouMean(path.back().text, names));
+}
+
+std::vector<std::string> Catalog::List(bool views_only) const {
+  std::vector<std::string> names;
+  for (const auto& [name, layers] : definitions_) {
+    if (!views_only || std::holds_alternative<sql::NamedQuery>(layers.rbegin()->second)) {
+      names.push_back(name);
+    }
+  }
+  return names;
 }
 
 const std::string* Catalog::Resolve(const sql::Path& path) const {

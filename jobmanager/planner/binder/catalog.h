@@ -1,18 +1,25 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "jobmanager/planner/logical/plan.h"
 #include "jobmanager/sql/ast.h"
 
 namespace weir::planner {
 
+// The only ones.
+inline constexpr const char* kCatalogName = "default_catalog";
+inline constexpr const char* kDatabaseName = "default_database";
+
 struct TableDefinition {
   TablePtr table;
   NodePtr rows;  // Reads all its columns, computed ones included.
+  std::shared_ptr<const sql::CreateTable> declaration;
 };
 
 // A view stays text until it is used, so that it reads the tables that exist then.
@@ -30,6 +37,8 @@ class Catalog {
   // Throws if there is none, with the nearest name among its own and `other_names`.
   const Definition& Get(const sql::Path& path, std::span<const std::string> other_names = {}) const;
   bool HasExactly(const std::string& name) const { return definitions_.contains(name); }
+  // The names of the views and, unless `views_only`, the tables. Sorted.
+  std::vector<std::string> List(bool views_only) const;
 
  private:
   // By whether it is temporary, so that the visible one comes last. Never empty.

@@ -5,6 +5,7 @@
 #include "common/aggregates/aggregate_function.h"
 #include "common/base/text.h"
 #include "common/expr/function.h"
+#include "jobmanager/planner/binder/catalog.h"
 #include "jobmanager/planner/binder/windows.h"
 #include "jobmanager/sql/limits.h"
 
@@ -22,6 +23,19 @@ void CheckNestedType(const Type& type, int depth, size_t& fields, const sql::Spa
   fields += type.fields().size();
   CheckColumnCount(fields, span);
   for (const Field& field : type.fields()) CheckNestedType(field.type, depth + 1, fields, span);
+}
+
+// row['name'], or row[1] for the first field.
+ExprPtr ItemOfRow(const ExprPtr& row, const ExprPtr& index, const sql::Span& span) {
+  if (const auto* name = index->type.IsText() ? expr::ConstantOf<StringRef>(*index) : nullptr) {
+    return ResolveField(row, {std::string(name->view()), span});
+  }
+  const auto* number = index->type.IsInteger() ? expr::ConstantOf<int64_t>(*index) : nullptr;
+  if (number == nullptr || *number < 1 || *number > std::ssize(row->type.fields())) {
+    throw InvalidAt(span, "a field of this ROW is chosen by a literal: its name, or 1 to {}",
+                    row->type.fields().size());
+  }
+  return FieldOf(row, static_cast<uint32_t>(*number - 1));
 }
 
 bool IsGrouping(std::string_view name) {
@@ -81,7 +95,7 @@ ExprPtr ExpressionBinder::BindUnplaced(const sql::Expression& expression) {
     case Kind::kPath:
       return BindPath(expression);
     case Kind::kNull:
-      return NullLiteral();
+      return NullLiteral(expression.type);
     case Kind::kLiteral:
       return Literal(expression.text, expression.type);
     case Kind::kCall:
@@ -124,9 +138,16 @@ ExprPtr ExpressionBinder::BindCall(const sql::Expression& call) {
   }
   if (call.text == "CURRENT_WATERMARK")
     throw Invalid("{} cannot be used in {}", call.text, clause_);
+  if (call.text == "CURRENT_DATABASE") {
+    if (!call.operands.empty()) throw Invalid("CURRENT_DATABASE takes no arguments");
+    return Literal(kDatabaseName, Type::String());
+  }
   CheckScalarFunction(call.text);
   std::vector<ExprPtr> arguments;
   for (const sql::ExpressionPtr& operand : call.operands) arguments.push_back(Bind(*operand));
+  if (call.text == "ITEM" && arguments.size() == 2 && arguments[0]->type.id() == TypeId::kRow) {
+    return ItemOfRow(arguments[0], arguments[1], call.operands[1]->span);
+  }
   ExprPtr bound = Call(call.text, std::move(arguments));
   if (call.distinct || call.filter) {
     throw Invalid("{} is no aggregate, so it takes neither DISTINCT nor FILTER", call.text);

@@ -5,7 +5,7 @@
 #include <random>
 
 #include "jobmanager/sql/limits.h"
-#include "tests/support/errors.h"
+#include "tests/unit/jobmanager/sql/support.h"
 
 namespace weir::sql {
 namespace {
@@ -13,42 +13,6 @@ namespace {
 using ::testing::HasSubstr;
 using ::testing::Not;
 using ::testing::StartsWith;
-using Table = std::vector<std::pair<std::string, std::string>>;
-
-int CountStatements(const std::string& text) {
-  const Script script{"a.sql", text};
-  Parser parser(script);
-  int count = 0;
-  while (parser.Next()) ++count;
-  return count;
-}
-
-std::string ErrorIn(const std::string& text) {
-  return testing::ErrorOf([&] { CountStatements(text); });
-}
-
-// In prefix form.
-std::string Tree(const Expression& node) {
-  std::string text = node.kind == Expression::Kind::kBetween ? "BETWEEN" : node.text;
-  for (const Name& name : node.path) text += "." + name.text;
-  for (const ExpressionPtr& operand : node.operands) text += " " + Tree(*operand);
-  return node.operands.empty() ? text : "(" + text + ")";
-}
-
-template <typename Describe>
-void ExpectExpressions(const Table& table, const Describe& describe) {
-  for (const auto& [text, expected] : table) {
-    const Script script{"a.sql", "SELECT " + text};
-    const QueryPtr query = std::get<QueryPtr>(Parser(script).Next()->body);
-    EXPECT_EQ(describe(*std::get<Select>(query->body).items[0].value), expected) << text;
-  }
-}
-
-std::string Repeat(const std::string& text, int times) {
-  std::string repeated;
-  while (times-- > 0) repeated += text;
-  return repeated;
-}
 
 TEST(ParserTest, OperatorsBindAsInFlink) {
   ExpectExpressions({{"1 - 2 - 3 * 4", "(- (- 1 2) (* 3 4))"},
@@ -147,7 +111,7 @@ TEST(ParserTest, SaysWhatIsNotImplemented) {
         "SELECT /*+ STATE_TTL('t' = '1d') */ a FROM t", "CREATE TABLE t (a VARIANT)",
         "CREATE TABLE t (a INT METADATA)", "CREATE TABLE t LIKE u",
         "CREATE TABLE t (a INT) PARTITIONED BY (a)", "CREATE TEMPORARY SYSTEM FUNCTION f AS 'g'",
-        "INSERT OVERWRITE t SELECT 1", "SHOW TABLES", "USE db", "ALTER TABLE t RENAME TO u"}) {
+        "INSERT OVERWRITE t SELECT 1", "SHOW JARS", "USE db", "ALTER TABLE t RENAME TO u"}) {
     EXPECT_THAT(ErrorIn(text), HasSubstr(" is not implemented\n")) << text;
   }
 }
@@ -184,7 +148,12 @@ TEST(ParserTest, RefusesWhatIsTooDeepOrTooLong) {
         "SELECT " + Repeat("1 + ", kMany), "SELECT " + Repeat("f(", kMany),
         "SELECT a" + Repeat(" IS NULL", kMany), "SELECT " + Repeat("* FROM (SELECT ", kMany),
         "SELECT * FROM " + Repeat("(", kMany), "SELECT CAST(a AS " + Repeat("ROW<a ", kMany),
-        Repeat("WITH a AS (", kMany), "SELECT CAST(a AS INT" + Repeat(" ARRAY", kMany)}) {
+        Repeat("WITH a AS (", kMany), "SELECT * FROM t" + Repeat(", t", kMany),
+        "SELECT " + Repeat("INTERVAL ", kMany),
+        "SELECT 1 GROUP BY " + Repeat("GROUPING SETS (", kMany),
+        "SELECT " + Repeat("f() OVER (ORDER BY ", kMany), "SELECT a" + Repeat("[1]", kMany),
+        "SELECT " + Repeat("(SELECT ", 3) + "1" + Repeat(Repeat(" + 1", 100) + ")", 3),
+        "SELECT CAST(a AS INT" + Repeat(" ARRAY", kMany)}) {
     EXPECT_THAT(ErrorIn(text), ::testing::ContainsRegex("levels deep|expected a statement"))
         << text.substr(0, 30);
   }
@@ -201,7 +170,10 @@ TEST(ParserTest, ADamagedScriptParsesOrGivesAPlacedError) {
       "('password' = 'é'); SET a=b; INSERT INTO t (a) WITH w AS (VALUES (1, 2)) SELECT CASE a WHEN "
       "1 "
       "THEN `x` END, COUNT(*) FILTER (WHERE b) FROM TABLE(HOP(DATA => TABLE w, DESCRIPTOR(c), "
-      "INTERVAL '1:2' HOUR TO MINUTE)) /* c */ GROUP BY a;";
+      "INTERVAL '1:2' HOUR TO MINUTE)) /* c */ LEFT JOIN u USING (a) WHERE (a, b) IN (SELECT "
+      "U&'\\00e9', x'00') "
+      "GROUP BY ROLLUP (a), b QUALIFY RANK() OVER (ORDER BY JSON_VALUE(a[1], E'\\x24' NULL ON "
+      "ERROR));";
   ASSERT_EQ(CountStatements(script), 3);
   std::mt19937 random(1);
   for (int round = 0; round < 3000; ++round) {
