@@ -63,6 +63,13 @@ bool IsInZoneDatabase(const std::string& name) {
       std::filesystem::path(folder != nullptr ? folder : "/usr/share/zoneinfo") / name, ignored);
 }
 
+std::string NameOfOffset(Duration offset) {
+  const int64_t minutes = std::abs(offset / std::chrono::minutes(1));
+  if (minutes == 0) return "UTC";
+  return fmt::format("GMT{}{:02}:{:02}", offset.count() < 0 ? '-' : '+', minutes / 60,
+                     minutes % 60);
+}
+
 std::string MachineZoneName() {
   const char* variable = std::getenv("TZ");
   std::error_code ignored;
@@ -78,17 +85,15 @@ std::string MachineZoneName() {
   const std::time_t now = std::time(nullptr);
   std::tm local{};
   localtime_r(&now, &local);
-  const auto minutes = std::abs(local.tm_gmtoff) / 60;
-  if (minutes == 0) return "UTC";
-  return fmt::format("GMT{}{:02}:{:02}", local.tm_gmtoff < 0 ? '-' : '+', minutes / 60,
-                     minutes % 60);
+  return NameOfOffset(seconds(local.tm_gmtoff));
 }
 
 }  // namespace
 
 struct TimeZone::Rules {
   explicit Rules(const absl::TimeZone& zone)
-      : first_offset(seconds(zone.At(absl::FromUnixSeconds(-(int64_t{1} << 40))).offset)) {
+      : source(zone),
+        first_offset(seconds(zone.At(absl::FromUnixSeconds(-(int64_t{1} << 40))).offset)) {
     Duration offset = first_offset;
     absl::Time time = absl::InfinitePast();
     for (absl::TimeZone::CivilTransition next; zone.NextTransition(time, &next);) {
@@ -119,6 +124,7 @@ struct TimeZone::Rules {
     return found;
   }
 
+  absl::TimeZone source;
   Duration first_offset;
   std::vector<Transition> transitions;
 };
@@ -160,6 +166,15 @@ TimeZone TimeZone::Of(const Settings& settings) { return Load(NameOf(settings));
 std::string TimeZone::NameOf(const Settings& settings) {
   const std::string name = settings.Get(keys::kLocalTimeZone);
   return name == "default" ? MachineZoneName() : name;
+}
+
+std::string TimeZone::AbbreviationAt(EventTime instant) {
+  if (!IsFixed()) {
+    const char* name =
+        rules_->source.At(absl::FromUnixMillis(instant.time_since_epoch().count())).zone_abbr;
+    if (absl::ascii_isalpha(*name)) return name;
+  }
+  return NameOfOffset(OffsetAt(instant));
 }
 
 std::optional<TimeZone::Transition> TimeZone::NextTransition(EventTime instant) const {

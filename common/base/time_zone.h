@@ -68,6 +68,9 @@ class TimeZone {
     return Resolve(local, skipped, repeated);
   }
 
+  // "CEST", or "GMT+08:00" where the zone database has no letters.
+  std::string AbbreviationAt(EventTime instant);
+
   // The first change of offset after `instant`, and the last one at or before it.
   std::optional<Transition> NextTransition(EventTime instant) const;
   std::optional<Transition> PreviousTransition(EventTime instant) const;

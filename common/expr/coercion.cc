@@ -38,7 +38,8 @@ std::optional<Type> CommonTypeOfValues(const Type& left, const Type& right) {
   if (left.IsText() && right.IsText()) return Type::Varchar(std::max(precision, 1));
   if (left.IsBinary() && right.IsBinary()) return Type::Varbinary(std::max(precision, 1));
   if (expr::IsDatetime(left) && expr::IsDatetime(right)) {
-    return expr::WithPrecision(left.IsTimestamp() ? left : right, precision);
+    // Instants, since a wall clock would confuse the two passes of a repeated hour.
+    return expr::WithPrecision(left.id() == TypeId::kTimestampLtz ? left : right, precision);
   }
   if (left.id() != right.id()) return std::nullopt;
   if (left.IsNested()) return CommonNestedType(left, right);
@@ -65,7 +66,7 @@ bool IsAssignable(const Type& from, const Type& to) {
   if (from.IsText()) return to.id() == TypeId::kVarchar || to.id() == from.id();
   if (from.IsBinary()) return to.id() == TypeId::kVarbinary || to.id() == from.id();
   if (from.IsTimestamp() && to.IsTimestamp()) return true;
-  if (from.id() == TypeId::kTimestamp && to.id() == TypeId::kDate) return true;
+  if (from.id() == TypeId::kTimestamp) return to.id() == TypeId::kDate || to.id() == TypeId::kTime;
   return from.id() == to.id() && AllFields(from, to, IsAssignable);
 }
 
@@ -81,6 +82,7 @@ Type AsDecimal(const Type& type) {
 }
 
 Type WithPrecision(const Type& type, int precision) {
+  if (type.id() == TypeId::kTime) return Type::Time(precision);
   return type.id() == TypeId::kTimestampLtz ? Type::TimestampLtz(precision)
                                             : Type::Timestamp(precision);
 }

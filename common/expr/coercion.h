@@ -26,7 +26,7 @@ inline bool IsInterval(const Type& type) {
 // The DECIMAL that holds an exact type: an INT counts as DECIMAL(10, 0).
 Type AsDecimal(const Type& type);
 
-// TIMESTAMP or TIMESTAMP_LTZ, whichever `type` is.
+// TIME, TIMESTAMP or TIMESTAMP_LTZ, whichever `type` is. A DATE becomes a TIMESTAMP.
 Type WithPrecision(const Type& type, int precision);
 
 // A nested type of the same kind as `type`, made of `fields`.

@@ -2,6 +2,8 @@
 
 #include "common/expr/functions/cast.h"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -52,9 +54,35 @@ void FitLength(const Type& type, std::string& text) {
   if (type.id() == TypeId::kChar) text.append(length - count, ' ');
 }
 
+// Puts U+FFFD in place of each broken UTF-8 sequence.
+void RepairUtf8(std::string& text) {
+  const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
+  std::string repaired;
+  size_t copied = 0;
+  for (size_t at = 0; at < text.size();) {
+    utf8proc_int32_t code_point = 0;
+    const auto size = utf8proc_iterate(bytes + at, std::ssize(text) - at, &code_point);
+    if (size > 0) {
+      at += size;
+      continue;
+    }
+    repaired.append(text, copied, at - copied).append("\uFFFD");
+    const size_t announced = bytes[at] > 0xF4    ? 1
+                             : bytes[at] >= 0xF0 ? 4
+                             : bytes[at] >= 0xE0 ? 3
+                                                 : 1;
+    copied = at = std::min(NextCodePoint(text, at), at + announced);
+  }
+  if (copied > 0) text = repaired.append(text, copied);
+}
+
+bool HoldsBytes(const Type& type) {
+  return type.IsBinary() || std::ranges::any_of(type.fields(), HoldsBytes, &Field::type);
+}
+
 class ToStringKernel final : public LoopKernel {
  public:
-  ToStringKernel() : LoopKernel({}) {}
+  explicit ToStringKernel(bool decodes) : LoopKernel({}), decodes_(decodes) {}
 
  private:
   bool Fill(std::span<const ColumnPtr> arguments, Column& result, std::span<Fault>) override {
@@ -62,12 +90,14 @@ class ToStringKernel final : public LoopKernel {
       if (arguments.front()->IsNull(row)) continue;
       text_.clear();
       AppendText(*arguments.front(), row, text_);
+      if (decodes_) RepairUtf8(text_);
       FitLength(result.type(), text_);
       result.MutableValues<StringRef>()[row] = result.Store(text_);
     }
     return false;
   }
 
+  bool decodes_;
   std::string text_;
 };
 
@@ -89,12 +119,16 @@ class FromTextKernel final : public LoopKernel {
     return has_faults;
   }
 
-  // CAST reads more than the formats do: '1.9' as 1, and a timestamp, a month or a year as a DATE.
+  // CAST reads more than the formats do: '1.9' as 1, Java's '1.5f', an hour as a TIME, and a
+  // timestamp, a month or a year as a DATE.
   Fault Retry(std::string_view text, Column& result, size_t row) {
     const Type& type = result.type();
-    if (type.id() == TypeId::kDate) {
-      return parse_(DateOf(text), result, row) ? Fault::kNone : Fault::kMalformed;
-    }
+    const auto read = [&](std::string_view other) {
+      return parse_(other, result, row) ? Fault::kNone : Fault::kMalformed;
+    };
+    if (type.id() == TypeId::kDate) return read(DateOf(text));
+    if (type.id() == TypeId::kTime) return read(completed_.assign(text).append(":0"));
+    if (type.IsFloating() && HasFloatSuffix(text)) return read(text.substr(0, text.size() - 1));
     double number = 0;
     if (!IsExact(type) || !ParseDouble(text, number) || !std::isfinite(number)) {
       return Fault::kMalformed;
@@ -106,14 +140,19 @@ class FromTextKernel final : public LoopKernel {
     return OverflowIf(!is_zero && !parse_(whole, result, row));
   }
 
+  static bool HasFloatSuffix(std::string_view text) {
+    return text.size() > 1 && IsDigit(text[text.size() - 2]) &&
+           text.find_last_of("fFdD") == text.size() - 1;
+  }
+
   std::string_view DateOf(std::string_view text) {
     int64_t micros = 0;
     if (ParseTimestamp(text, 0, micros)) return text.substr(0, text.find_first_of(" Tt"));
-    return date_.assign(text).append(text.find('-') == std::string_view::npos ? "-1-1" : "-1");
+    return completed_.assign(text).append(text.find('-') == std::string_view::npos ? "-1-1" : "-1");
   }
 
   ValueParser parse_;
-  std::string date_;
+  std::string completed_;
 };
 
 StrictKernelPtr StringCast(const Type& from, const Type& to) {
@@ -121,7 +160,7 @@ StrictKernelPtr StringCast(const Type& from, const Type& to) {
   if (HasSameValues(from, to) && !IsPadded(to) && from.precision() <= to.precision()) {
     return std::make_unique<SameValuesKernel>();
   }
-  return std::make_unique<ToStringKernel>();
+  return std::make_unique<ToStringKernel>(to.IsText() && HoldsBytes(from));
 }
 
 StrictKernelPtr ExactCast(const Type& from, const Type& to) {
@@ -130,9 +169,10 @@ StrictKernelPtr ExactCast(const Type& from, const Type& to) {
   if (to.IsFloating()) {
     return Vectorize([from_scale, single = to.id() == TypeId::kFloat](Int128 value) -> double {
       const auto narrow = static_cast<int64_t>(value);
-      const double nearest = from_scale == 0 && narrow == value
-                                 ? static_cast<double>(narrow)
-                                 : DecimalToDouble(value, from_scale);
+      if (from_scale == 0 && narrow == value) {
+        return single ? static_cast<float>(narrow) : static_cast<double>(narrow);
+      }
+      const double nearest = DecimalToDouble(value, from_scale);
       return single ? static_cast<float>(nearest) : nearest;
     });
   }
@@ -197,16 +237,22 @@ StrictKernelPtr ScalarCast(const Type& from, const Type& to) {
   }
   if (from.id() == TypeId::kBoolean && to.IsNumeric()) return BooleanToNumber(to);
   if (from.IsNumeric() && to.id() == TypeId::kBoolean) return NumberToBoolean(from);
+  // The number counts milliseconds or months.
+  if (from.IsInteger() && IsInterval(to)) return Vectorize([](int64_t count) { return count; });
   return nullptr;
+}
+
+std::string_view Advice(const Type& from, const Type& to) {
+  if (from.IsNumeric() && to.IsTimestamp()) return "; use TO_TIMESTAMP_LTZ(number, precision)";
+  if (from.IsTimestamp() && to.IsNumeric()) return "; use TIMESTAMPDIFF or EXTRACT(EPOCH FROM ...)";
+  return "";
 }
 
 KernelPtr KernelOfCall(const Expr& call, const EvaluationContext& context) {
   const Type& from = call.arguments.front()->type;
   KernelPtr kernel = CastKernel(from, call.type, call.function == "TRY_CAST", context);
   if (kernel) return kernel;
-  const bool from_epoch = from.IsNumeric() && call.type.IsTimestamp();
-  throw Invalid("cannot cast {} to {}{}", NameOf(from), NameOf(call.type),
-                from_epoch ? "; use TO_TIMESTAMP_LTZ(number, precision)" : "");
+  throw Invalid("cannot cast {} to {}{}", NameOf(from), NameOf(call.type), Advice(from, call.type));
 }
 
 // A cast keeps NULLs, so a field that may hold one stays nullable.

@@ -43,10 +43,7 @@ class Conversion {
   Conversion(const Type& from, const Type& to, TimeZone from_zone, TimeZone to_zone)
       : from_zone_(from_zone), to_zone_(to_zone), to_wide_(to.layout() == Layout::kInt128) {
     const int64_t tick = NanosPerTick(from);
-    const int64_t step = to.id() == TypeId::kDate
-                             ? kNanosPerDay
-                             : static_cast<int64_t>(PowerOfTen(9 - to.precision()));
-    divisor_ = std::max<int64_t>(step / tick, 1);
+    divisor_ = std::max<int64_t>(NanosPerDigit(to) / tick, 1);
     factor_ = static_cast<int64_t>(divisor_) * tick / NanosPerTick(to);
     if (to.id() == TypeId::kTime) day_ = kNanosPerDay / tick;
   }

@@ -30,7 +30,7 @@ class ClockKernel final : public Kernel {
       case TypeId::kDate:
         return millis / kMillisPerDay;
       case TypeId::kTime:
-        return millis % kMillisPerDay / 1000 * kTicksPerSecond<Int128>;
+        return millis % kMillisPerDay / 1000 * kNanosPerSecond;
       default:
         return millis * kTicksPerMilli<int64_t>;
     }

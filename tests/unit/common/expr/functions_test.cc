@@ -150,7 +150,7 @@ TEST(Functions, Time) {
       {"TO_TIMESTAMP_LTZ", {L("900000000000000"), I("0")}, "NULL: TIMESTAMP_LTZ(3)"},
       {"TO_TIMESTAMP_LTZ", {L("1"), I("6")}, "error: TO_TIMESTAMP_LTZ"},
       {"TO_TIMESTAMP_LTZ", {S("soon")}, "NULL: TIMESTAMP_LTZ(3)"},
-      {"TO_TIMESTAMP_LTZ", {S("1"), S("d")}, "error: not implemented"},
+      {"TO_TIMESTAMP_LTZ", {S("2"), S("d")}, "1970-01-02 00:00:00.000: TIMESTAMP_LTZ(3)"},
   });
 }
 
@@ -268,7 +268,7 @@ TEST(Functions, Casts) {
       {"CAST", {S("héllo")}, "hél: VARCHAR(3)", Type::Varchar(3)},
       {"CAST", {S("é")}, "é  : CHAR(3)", Type::Char(3)},
       {"CAST", {X("2.5e10")}, "2.5E10: STRING", kString},
-      {"CAST", {{Type::Bytes(), "\xff"}}, "\xff: STRING", kString},
+      {"CAST", {{Type::Bytes(), "\xff"}}, "\uFFFD: STRING", kString},
       {"CAST", {T(3, "1969-12-31 23:59:59.9")}, "1969-12-31: DATE", kDate},
       {"CAST",
        {T(9, "1969-12-31 23:59:59.999999999")},

@@ -82,7 +82,7 @@ TEST(Expr, FoldsOnlyWhatAPlanCanHold) {
   const ExprPtr accent = Literal("é", kString);
   const ExprPtr midnight = Literal("2024-01-01", Type::Timestamp(0));
   EXPECT_TRUE(folds(Call("||", {accent, Int(1)})));
-  EXPECT_FALSE(folds(Call("||", {accent, Cast(Literal("\xff", Type::Bytes()), kString)})));
+  EXPECT_FALSE(folds(Call("||", {accent, Literal("\xff", kString)})));
   EXPECT_TRUE(folds(Call("+", {midnight, Literal("1000", kMillis)})));
   EXPECT_FALSE(folds(Call("+", {midnight, Literal("1", kMillis)})));
 }

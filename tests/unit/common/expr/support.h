@@ -26,7 +26,7 @@ inline ExprPtr Int(int value) { return Literal(std::to_string(value), kInt); }
 
 inline std::vector<std::string> Evaluate(const Schema& schema, const ExprPtr& expr,
                                          const Batch& batch, const ExprPtr& filter = nullptr) {
-  return RowsOf(Program(schema, {&expr, 1}, filter).Run(batch));
+  return RowsOf(Program(schema, {&expr, 1}, filter, EvaluationContext(TimeZone())).Run(batch));
 }
 
 // What `action` returns, or else "error: " and the message that it throws.
