@@ -110,6 +110,22 @@ void MapTable::Put(const StateKey& key, std::string_view subkey, std::string_vie
   space().Charge(kEntryBytes);
 }
 
+std::optional<std::string_view> MapTable::PutIfAbsent(const StateKey& key, std::string_view subkey,
+                                                      std::string_view value) {
+  Map& map = FindOrAdd(key);
+  if (!map.wholly_in_memory) {
+    const auto stored = Get(key, subkey);
+    if (!stored) Put(key, subkey, value);
+    return stored;
+  }
+  const Probe probe = map.ProbeFor(subkey);
+  const auto place = map.entries.lower_bound(probe);
+  if (place != map.entries.end() && probe.Compare(*place) == 0) return place->cell->value();
+  map.entries.insert(place, {probe.prefix, Insert(CellKeyOf(map, subkey), value, false)});
+  space().Charge(kEntryBytes);
+  return std::nullopt;
+}
+
 void MapTable::Erase(const StateKey& key, std::string_view subkey) {
   Map* map = Find(key);
   if (map == nullptr) return;

@@ -26,6 +26,9 @@ class MapTable final : public Table {
   bool Contains(const StateKey& key);
   std::optional<std::string_view> Get(const StateKey& key, std::string_view subkey);
   void Put(const StateKey& key, std::string_view subkey, std::string_view value);
+  // Returns the value that the sub-key has, if it has one, and then changes nothing.
+  std::optional<std::string_view> PutIfAbsent(const StateKey& key, std::string_view subkey,
+                                              std::string_view value);
   void Erase(const StateKey& key, std::string_view subkey);
   void Clear(const StateKey& key);
 

@@ -25,12 +25,18 @@ class SortPrefix {
     low_ = (low_ & ~uint64_t{0xff}) | size;
   }
 
+  // Whether it tells its key from all others.
+  bool IsWhole() const { return (low_ & 0xff) != kLong; }
+  uint64_t high() const { return high_; }
+  uint64_t low() const { return low_; }
+  bool operator==(const SortPrefix&) const = default;
+
   // Orders two keys like std::string_view::compare. `compare_whole` is called if that takes more.
   template <typename CompareWhole>
   int Compare(const SortPrefix& other, CompareWhole compare_whole) const {
     if (high_ != other.high_) return high_ < other.high_ ? -1 : 1;
     if (low_ != other.low_) return low_ < other.low_ ? -1 : 1;
-    return (low_ & 0xff) == kLong ? compare_whole() : 0;
+    return IsWhole() ? 0 : compare_whole();
   }
 
  private:

@@ -45,8 +45,8 @@ class GroupAggregate final : public Operator {
     groups_.clear();
     keys_.clear();
     group_of_row_.resize(batch.size);
+    numbers_.NumberAll(group_of_row_, [&](size_t row) { return GroupNumbers::Pair{0, input_.key(row)}; });
     for (RowIndex row = 0; row < batch.size; ++row) {
-      group_of_row_[row] = numbers_.Number(0, input_.key(row));
       if (group_of_row_[row] < groups_.size()) continue;
       groups_.push_back({.first_row = row});
       keys_.push_back(state_.KeyOf(input_.key(row)));

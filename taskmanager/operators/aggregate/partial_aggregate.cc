@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "taskmanager/operators/aggregate/operators.h"
@@ -16,6 +17,8 @@ constexpr Duration kLongestHold(100);
 //
 // Lateness is left to the next phase. That judges all rows of a partial alike, which is right
 // because partials go out before any watermark that could end one of their windows.
+// The newest rows are ahead of the watermark, so they are folded apart from those of the slice that
+// closes next. Then that slice can go alone, and a group has one partial per slice.
 class PartialAggregate final : public Operator {
  public:
   PartialAggregate(Aggregation aggregation, const OperatorContext& context)
@@ -23,26 +26,29 @@ class PartialAggregate final : public Operator {
         prompt_(!aggregation_.windows || aggregation_.by_clock || aggregation_.firing),
         clock_(*context.clock),
         time_(aggregation_.time_base, *context.settings),
-        folder_(aggregation_) {}
+        folders_{RowFolder(aggregation_), RowFolder(aggregation_)} {}
 
   void OnBatch(size_t /*input*/, const Batch& batch, Output& out) override {
     if (prompt_ && rows_held_ == 0) {
       flush_time_ = std::chrono::floor<Duration>(clock_.WallTime()) + kLongestHold;
     }
     ReadSliceEnds(batch);
-    folder_.Add(batch, slice_ends_);
+    Fold(batch);
     rows_held_ += batch.size;
-    if (folder_.full() || (prompt_ && rows_held_ >= kMostRowsHeld)) Flush(out);
+    if (near_->full() || far_->full() || (prompt_ && rows_held_ >= kMostRowsHeld)) Flush(out);
   }
 
   void OnWatermark(EventTime watermark, Output& out) override {
-    if (watermark != kEndOfTime && aggregation_.windows) {
-      if (aggregation_.by_clock) return;
-      const std::pair slices(FirstOpenSlice(watermark),
-                             FirstOpenSlice(watermark - aggregation_.allowed_lateness()));
-      if (std::exchange(open_slices_, slices) == slices) return;
-    }
-    Flush(out);
+    if (watermark == kEndOfTime || !aggregation_.windows) return Flush(out);
+    if (aggregation_.by_clock) return;
+    const std::pair slices(FirstOpenSlice(watermark),
+                           FirstOpenSlice(watermark - aggregation_.allowed_lateness()));
+    if (std::exchange(open_slices_, slices) == slices) return;
+    if (prompt_) return Flush(out);
+    Emit(*near_, out);
+    if (std::exchange(first_far_slice_, kEndOfTime) < slices.first) Emit(*far_, out);
+    std::swap(near_, far_);
+    last_near_slice_ = slices.first;
   }
 
   EventTime WakeUpTime() const override { return flush_time_; }
@@ -77,11 +83,39 @@ class PartialAggregate final : public Operator {
     }
   }
 
+  void Fold(const Batch& batch) {
+    const auto is_far = [&](EventTime slice_end) { return slice_end > last_near_slice_; };
+    const size_t far_rows = std::ranges::count_if(slice_ends_, is_far);
+    if (far_rows == 0) return near_->Add(batch, slice_ends_);
+    if (far_rows == batch.size) return FoldFar(batch, slice_ends_);
+    for (const bool far : {false, true}) {
+      std::vector<RowIndex> rows;
+      std::vector<EventTime> ends;
+      for (RowIndex row = 0; row < batch.size; ++row) {
+        if (is_far(slice_ends_[row]) != far) continue;
+        rows.push_back(row);
+        ends.push_back(slice_ends_[row]);
+      }
+      far ? FoldFar(Take(batch, rows), ends) : near_->Add(Take(batch, rows), ends);
+    }
+  }
+
+  void FoldFar(const Batch& batch, std::span<const EventTime> slice_ends) {
+    first_far_slice_ = std::min(first_far_slice_, std::ranges::min(slice_ends));
+    far_->Add(batch, slice_ends);
+  }
+
   void Flush(Output& out) {
     rows_held_ = 0;
     flush_time_ = kEndOfTime;
-    if (folder_.empty()) return;
-    const Batch batch = folder_.Take();
+    first_far_slice_ = kEndOfTime;
+    Emit(*near_, out);
+    Emit(*far_, out);
+  }
+
+  static void Emit(RowFolder& folder, Output& out) {
+    if (folder.empty()) return;
+    const Batch batch = folder.Take();
     for (size_t begin = 0; begin < batch.size; begin += kBatchRows) {
       out.Emit(Slice(batch, begin, std::min(batch.size, begin + kBatchRows)));
     }
@@ -91,7 +125,11 @@ class PartialAggregate final : public Operator {
   const bool prompt_;  // Whether results may be waiting for the rows that it holds.
   const Clock& clock_;
   WindowTime time_;
-  RowFolder folder_;
+  std::array<RowFolder, 2> folders_;
+  RowFolder* near_ = &folders_.front();
+  RowFolder* far_ = &folders_.back();
+  EventTime last_near_slice_ = kEndOfTime;  // Rows of later slices go to `far_`.
+  EventTime first_far_slice_ = kEndOfTime;
   size_t rows_held_ = 0;
   EventTime flush_time_ = kEndOfTime;
   // The first slices that the last watermark left open, and left within the allowed lateness.

@@ -1,12 +1,29 @@
 #include "taskmanager/operators/aggregate/row_folder.h"
 
-#include <algorithm>
+#include <numeric>
 
 namespace weir {
 namespace {
 
 constexpr size_t kMostEntries = 1 << 15;
 constexpr size_t kMostKeyBytes = 1 << 20;
+
+// Without a branch per row, since FILTER leaves NULLs in no pattern.
+void SelectRowsWithoutNull(const Batch& batch, std::span<const uint32_t> columns,
+                           std::vector<RowIndex>& rows) {
+  rows.resize(batch.size);
+  std::iota(rows.begin(), rows.end(), 0);
+  for (const uint32_t column : columns) {
+    const std::span<const uint8_t> nulls = batch.columns[column]->nulls();
+    if (nulls.empty()) continue;
+    size_t kept = 0;
+    for (const RowIndex row : rows) {
+      rows[kept] = row;
+      kept += nulls[row] == 0 ? 1 : 0;
+    }
+    rows.resize(kept);
+  }
+}
 
 }  // namespace
 
@@ -47,12 +64,17 @@ Batch RowFolder::Take() {
 void RowFolder::NumberGroups(const Batch& rows, std::span<const EventTime> slice_ends) {
   encoder_.Encode(rows, aggregation_.keys);
   group_of_row_.resize(rows.size);
-  const bool keyless = aggregation_.keys.empty();
+  const auto tag_of = [&](size_t row) { return slice_ends[row].time_since_epoch().count(); };
+  if (!aggregation_.keys.empty()) {
+    groups_.NumberAll(group_of_row_, [&](size_t row) {
+      return GroupNumbers::Pair{tag_of(row), encoder_[row]};
+    });
+    return;
+  }
   for (size_t row = 0; row < rows.size; ++row) {
-    const EventTime slice = slice_ends[row];
-    group_of_row_[row] = keyless && row > 0 && slice == slice_ends[row - 1]
+    group_of_row_[row] = row > 0 && tag_of(row) == tag_of(row - 1)
                              ? group_of_row_[row - 1]
-                             : groups_.Number(slice.time_since_epoch().count(), encoder_[row]);
+                             : groups_.Number(tag_of(row), {});
   }
 }
 
@@ -60,12 +82,14 @@ void RowFolder::CountValues(uint32_t call, const Batch& rows) {
   const std::vector<uint32_t>& arguments = aggregation_.calls[call].arguments;
   auto& [numbers, counts] = values_[call];
   encoder_.Encode(rows, arguments);
-  for (size_t row = 0; row < rows.size; ++row) {
-    const auto is_null = [&](uint32_t column) { return rows.columns[column]->IsNull(row); };
-    if (std::ranges::any_of(arguments, is_null)) continue;
-    const GroupIndex value = numbers.Number(group_of_row_[row], encoder_[row]);
-    if (value == counts.size()) counts.push_back(0);
-    counts[value] += IsRetraction(rows.KindOf(row)) ? -1 : 1;
+  SelectRowsWithoutNull(rows, arguments, selected_);
+  value_of_selected_.resize(selected_.size());
+  numbers.NumberAll(value_of_selected_, [&](size_t i) {
+    return GroupNumbers::Pair{group_of_row_[selected_[i]], encoder_[selected_[i]]};
+  });
+  counts.resize(numbers.size());
+  for (size_t i = 0; i < selected_.size(); ++i) {
+    counts[value_of_selected_[i]] += IsRetraction(rows.KindOf(selected_[i])) ? -1 : 1;
   }
 }
 

@@ -45,6 +45,8 @@ class RowFolder {
 
   KeyEncoder encoder_;
   std::vector<GroupIndex> group_of_row_;
+  std::vector<RowIndex> selected_;
+  std::vector<GroupIndex> value_of_selected_;
   std::vector<std::string> partials_;
 };
 

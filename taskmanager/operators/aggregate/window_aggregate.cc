@@ -47,15 +47,24 @@ class WindowAggregate final : public WindowOperator {
         windows_.kind() == Windows::Kind::kCumulate ? open->first : partial.slice_end,
         partial.one_window};
 
-    const GroupIndex group = numbers_.Number(slice.tag(), key);
-    if (group == targets_.size()) targets_.push_back({key_group, slice.map()});
-    const StateKey map = targets_[group].key();
-    if (group == states_.size()) {
-      states_.Grow(group + 1);
-      if (!slices_.groups().Contains(map)) slices_.Schedule(key_group, slice, open->first);
-      if (const auto stored = slices_.groups().Get(map, key)) states_.Merge(group, *stored);
+    if (std::exchange(last_tag_, slice.tag()) != slice.tag()) last_map_ = slice.map();
+    const auto map = StateKey::InGroup(key_group, last_map_);
+    MapTable& groups = slices_.groups();
+    if (!groups.Contains(map)) slices_.Schedule(key_group, slice, open->first);
+
+    // A group's first partial in a slice is its state, unless the spread phase has added counts.
+    const auto stored =
+        aggregation_.spread ? groups.Get(map, key) : groups.PutIfAbsent(map, key, partial.state);
+    GroupIndex group = 0;
+    if (stored || aggregation_.spread) {
+      group = numbers_.Number(slice.tag(), key);
+      if (group == targets_.size()) {
+        targets_.push_back({key_group, last_map_});
+        states_.Grow(group + 1);
+        states_.Merge(group, stored.value_or(""));
+      }
+      states_.Merge(group, partial.state);
     }
-    states_.Merge(group, partial.state);
     while (!partial.values.empty()) {
       const auto value = Partial::Value::Unpack(partial.values);
       if (aggregation_.calls[value.call].spread) {
@@ -68,6 +77,9 @@ class WindowAggregate final : public WindowOperator {
 
   Slices slices_;
   WindowResults results_;
+
+  std::optional<int64_t> last_tag_;  // Neighbouring partials mostly share a slice.
+  std::string last_map_;
 
   // Of the batch in hand.
   PartialBatch input_;
