@@ -45,6 +45,7 @@ constexpr Family kFamilies[] = {
     {"Dates and times", AddTemporal},
     {"Comparison", AddComparisons},
     {"Logic", AddLogic},
+    {"", AddBucket},
     {"Rows and collections", AddRows},
     {"Strings", AddStrings},
 };

@@ -44,7 +44,7 @@ std::string Sql(const proto::Expr& expr, const Schema& input) {
 std::string Columns(const google::protobuf::RepeatedPtrField<proto::Expr>& values,
                     const Schema& input, const Schema& output) {
   Texts columns;
-  bool unchanged = input.size() == output.size();
+  bool unchanged = std::ssize(input) == values.size();
   for (int i = 0; i < values.size(); ++i) {
     const std::string value = Sql(values[i], input);
     const std::string& name = output[i].name;
@@ -55,7 +55,9 @@ std::string Columns(const google::protobuf::RepeatedPtrField<proto::Expr>& value
   return unchanged ? "" : List("columns", columns);
 }
 
-std::string Length(int64_t milliseconds) {
+std::string Length(int64_t milliseconds, int64_t months = 0) {
+  if (months != 0) return absl::StrCat(months, " mo");
+  if (milliseconds == 0) return "0 s";
   constexpr std::pair<int64_t, const char*> kUnits[] = {
       {86'400'000, "d"}, {3'600'000, "h"}, {60'000, "min"}, {1000, "s"}};
   for (const auto& [length, unit] : kUnits) {
@@ -66,11 +68,27 @@ std::string Length(int64_t milliseconds) {
 
 std::string Window(const proto::Window& window, const Field& time) {
   Texts arguments = {time.name};
-  if (window.kind() != proto::Window::TUMBLE) arguments.push_back(Length(window.step_ms()));
-  arguments.push_back(Length(window.size_ms()));
-  if (window.offset_ms() != 0) arguments.push_back("offset " + Length(window.offset_ms()));
+  if (window.kind() == proto::Window::HOP || window.kind() == proto::Window::CUMULATE) {
+    arguments.push_back(Length(window.step_ms(), window.step_months()));
+  }
+  arguments.push_back(Length(window.size_ms(), window.size_months()));
+  if (window.offset_ms() != 0 || window.offset_months() != 0) {
+    arguments.push_back("offset " + Length(window.offset_ms(), window.offset_months()));
+  }
+  if (window.time_base() != proto::WALL_CLOCK) {
+    arguments.emplace_back(window.time_base() == proto::INSTANT ? "local time" : "processing time");
+  }
   return absl::StrCat(" window=", proto::Window::Kind_Name(window.kind()), "(",
                       absl::StrJoin(arguments, ", "), ")");
+}
+
+std::string Describe(const proto::Firing& firing) {
+  Texts parts;
+  if (firing.has_early_delay_ms()) parts.push_back("early " + Length(firing.early_delay_ms()));
+  if (firing.has_late_delay_ms()) parts.push_back("late " + Length(firing.late_delay_ms()));
+  if (firing.allowed_lateness_ms() != 0)
+    parts.push_back("lateness " + Length(firing.allowed_lateness_ms()));
+  return List("firing", parts);
 }
 
 std::string Describe(const proto::Aggregation& aggregation) {
@@ -83,7 +101,55 @@ std::string Describe(const proto::Aggregation& aggregation) {
   }
   return List("keys", NamesOf(aggregation.keys(), input)) + List("calls", calls) +
          (aggregation.has_window() ? Window(aggregation.window(), input[aggregation.time_column()])
-                                   : "");
+                                   : "") +
+         (aggregation.has_firing() ? Describe(aggregation.firing()) : "");
+}
+
+std::string Describe(const proto::WindowAssign& assign, const Schema& input) {
+  const bool sessions = assign.window().kind() == proto::Window::SESSION;
+  return Window(assign.window(), input[assign.time_column()]) +
+         (sessions ? List("partition", NamesOf(assign.partition_keys(), input)) : "");
+}
+
+std::string Describe(const proto::Expand& expand, const Schema& input) {
+  std::string text;
+  for (const proto::Expand::Projection& projection : expand.projections()) {
+    Texts values;
+    for (const proto::Expr& value : projection.columns())
+      values.push_back(value.has_null() ? "NULL" : Sql(value, input));
+    absl::StrAppend(&text, " [", absl::StrJoin(values, ", "), "]");
+  }
+  return text;
+}
+
+std::string Describe(const proto::WindowRank& rank, const Schema& input) {
+  Texts order;
+  for (const proto::SortKey& key : rank.order()) {
+    order.push_back(input[key.column()].name + (key.descending() ? " DESC" : ""));
+    if (key.nulls_first() == key.descending())
+      order.back() += key.nulls_first() ? " NULLS FIRST" : " NULLS LAST";
+  }
+  if (rank.last_wins_ties()) order.emplace_back("arrival DESC");
+  return absl::StrCat(proto::WindowRank::Function_Name(rank.function()), "=", rank.first_rank(),
+                      "..", rank.last_rank(),
+                      List("partition", NamesOf(rank.partition_keys(), input)),
+                      List("order", order), " end=", input[rank.window_end()].name);
+}
+
+std::string Describe(const proto::WindowJoin& join, const Schema& left, const Schema& right) {
+  Schema both;
+  for (const Field& column : left) both.push_back({"l." + column.name, column.type});
+  for (const Field& column : right) both.push_back({"r." + column.name, column.type});
+  const auto equality = [&](uint32_t one, uint32_t other, bool null_safe) {
+    return both[one].name + (null_safe ? " IS NOT DISTINCT FROM " : " = ") +
+           both[left.size() + other].name;
+  };
+  Texts keys;
+  for (const proto::WindowJoin::Key& key : join.keys())
+    keys.push_back(equality(key.left(), key.right(), key.null_safe()));
+  keys.push_back(equality(join.left_window_end(), join.right_window_end(), false));
+  return proto::WindowJoin::Kind_Name(join.kind()) + List("keys", keys) +
+         (join.has_condition() ? List("condition", {Sql(join.condition(), both)}) : "");
 }
 
 std::string Describe(const proto::Scan& scan, const Schema& output) {
@@ -91,10 +157,14 @@ std::string Describe(const proto::Scan& scan, const Schema& output) {
   std::string text =
       scan.table().name() + List("read", NestedNames(read)) + Columns(scan.columns(), read, output);
   if (scan.has_watermark()) text += List("watermark", {Sql(scan.watermark().expression(), output)});
+  if (scan.watermark().as_column()) text += " as $watermark";
+  if (scan.watermark().has_idle_timeout_ms())
+    text += " idle=" + Length(scan.watermark().idle_timeout_ms());
   return text;
 }
 
-std::string Describe(const proto::Node& node, const Schema& input) {
+// `input` and `last_input` are its first and its last.
+std::string Describe(const proto::Node& node, const Schema& input, const Schema& last_input) {
   const Schema output = FromProto(node.output());
   switch (node.operator_case()) {
     case proto::Node::kScan:
@@ -104,8 +174,18 @@ std::string Describe(const proto::Node& node, const Schema& input) {
              (node.calc().has_filter() ? List("filter", {Sql(node.calc().filter(), input)}) : "") +
              Columns(node.calc().columns(), input, output);
     case proto::Node::kWindowAssign:
-      return "WindowAssign" +
-             Window(node.window_assign().window(), input[node.window_assign().time_column()]);
+      return "WindowAssign" + Describe(node.window_assign(), input);
+    case proto::Node::kExpand:
+      return "Expand" + Describe(node.expand(), input);
+    case proto::Node::kWindowRank:
+      return "WindowRank " + Describe(node.window_rank(), input);
+    case proto::Node::kWindowJoin:
+      return "WindowJoin " + Describe(node.window_join(), input, last_input);
+    case proto::Node::kSessionAggregate:
+      return "SessionAggregate" + Describe(node.session_aggregate().aggregation()) +
+             List("partition", NamesOf(node.session_aggregate().partition_keys(), input));
+    case proto::Node::kSpreadDistinct:
+      return "SpreadDistinct";
     case proto::Node::kPartialAggregate:
       return "PartialAggregate";
     case proto::Node::kFinalAggregate:
@@ -132,8 +212,11 @@ class Printer {
     for (const proto::Node& node : plan_.nodes()) {
       for (const proto::Input& input : node.inputs()) ++consumers_[input.node()];
     }
-    for (uint32_t id = 0; id < consumers_.size(); ++id) {
-      if (consumers_[id] == 0) Print(id, 0);
+    // The sink of late rows comes last, so that the query reads as it does without one.
+    for (const bool auxiliary : {false, true}) {
+      for (uint32_t id = 0; id < consumers_.size(); ++id) {
+        if (consumers_[id] == 0 && NodeAt(id).state().auxiliary() == auxiliary) Print(id, 0);
+      }
     }
     return std::move(text_);
   }
@@ -150,7 +233,9 @@ class Printer {
 
   std::string Headline(uint32_t id) {
     const proto::Node& node = NodeAt(id);
-    std::string line = Describe(node, node.inputs().empty() ? Schema() : OutputOf(node.inputs(0)));
+    std::string line = node.inputs().empty() ? Describe(node, {}, {})
+                                             : Describe(node, OutputOf(node.inputs(0)),
+                                                        OutputOf(*node.inputs().rbegin()));
     if (node.updates()) line += " changes=updating";
     if (node.parallelism() != 0) absl::StrAppend(&line, " parallelism=", node.parallelism());
     if (consumers_[id] < 2) return line;
@@ -165,13 +250,14 @@ class Printer {
     }
     Line(depth, Headline(id));
     for (const proto::Input& input : NodeAt(id).inputs()) {
-      const bool forward = input.distribution() == proto::Input::FORWARD;
-      if (!forward) {
-        Line(depth + 1, input.distribution() == proto::Input::HASH
-                            ? "Exchange" + List("hash", NamesOf(input.keys(), OutputOf(input)))
-                            : "Exchange rebalance");
+      size_t level = depth + 1;
+      if (input.distribution() != proto::Input::FORWARD) {
+        Line(level++, input.distribution() == proto::Input::HASH
+                          ? "Exchange" + List("hash", NamesOf(input.keys(), OutputOf(input)))
+                          : "Exchange rebalance");
       }
-      Print(input.node(), depth + (forward ? 1 : 2));
+      if (input.late_rows()) Line(level++, "LateRows");
+      Print(input.node(), level);
     }
   }
 

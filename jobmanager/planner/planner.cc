@@ -9,8 +9,11 @@
 namespace weir::planner {
 
 proto::Plan PlanJob(Job job, const Settings& settings) {
+  job = ApplyWindowSettings(job, settings);
+  job = ExtractJoinKeys(job);
   job = ShareSubplans(job);
-  job = NameState(job);
+  job = NameState(job, TimeZone::NameOf(settings));
+  job = SpreadDistinctCounts(job, settings);
   job = PruneColumns(job);
   job = SimplifyCalcs(job, EvaluationContext(TimeZone::Of(settings)));
   // Queries that were written differently may be equal by now.

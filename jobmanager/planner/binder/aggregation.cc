@@ -13,29 +13,32 @@ struct WindowedRows {
   Windowing windowing;
 };
 
-uint32_t AddOnce(Projection& columns, const ExprPtr& value, const Schema& input) {
-  for (uint32_t i = 0; i < columns.values.size(); ++i) {
-    if (*columns.values[i] == *value) return i;
-  }
-  return columns.Add(value->kind == Expr::Kind::kColumn
-                         ? input[value->index].name
-                         : fmt::format("$f{}", columns.values.size()),
-                     value);
-}
+// What a column above a WindowAssign is made of.
+struct Lineage {
+  bool windowed = false;            // Whether it depends on the windows.
+  std::optional<uint32_t> copy_of;  // A column of the WindowAssign's input.
+};
 
-bool UsesAny(const Expr& expr, const std::vector<bool>& columns) {
-  bool uses = false;
-  ForEachPart(expr, [&](const Expr& part) {
-    uses = uses || (part.kind == Expr::Kind::kColumn && columns[part.index]);
-  });
-  return uses;
+// A column that depends on the windows becomes a NULL, so that the others keep their positions.
+std::vector<Lineage> BlankWindowedColumns(Projection& columns, const std::vector<Lineage>& input) {
+  std::vector<Lineage> output;
+  for (ExprPtr& value : columns.values) {
+    output.push_back(
+        {ReadsColumn(*value, [&](uint32_t i) { return input[i].windowed; }),
+         value->kind == Expr::Kind::kColumn ? input[value->index].copy_of : std::nullopt});
+    if (output.back().windowed) value = NullLiteral(value->type);
+  }
+  return output;
 }
 
 // If `columns` come from a window function through filters and projections that do not use its
 // windows, computes them without it, followed by the time column. Each row then updates one slice
-// instead of being copied into each of its windows.
-std::optional<WindowedRows> BypassWindowAssign(const Projection& columns, const NodePtr& input,
-                                               const sql::Span& span, PlanBuilder& builder) {
+// instead of being copied into each of its windows. Sessions must form before any filter, and each
+// group must lie within a partition: `keys` are the positions that every group has.
+std::optional<WindowedRows> BypassWindowAssign(const Projection& columns,
+                                               const std::vector<uint32_t>& keys,
+                                               const NodePtr& input, const sql::Span& span,
+                                               PlanBuilder& builder) {
   std::vector<std::pair<Calc, sql::Span>> calcs = {{Calc{columns}, span}};
   const Node* bottom = input.get();
   for (; bottom->As<Calc>() != nullptr; bottom = &bottom->input()) {
@@ -45,35 +48,38 @@ std::optional<WindowedRows> BypassWindowAssign(const Projection& columns, const 
   if (assign == nullptr) return std::nullopt;
   calcs.emplace_back(Calc{Projection::Of(bottom->schema)}, bottom->span);
 
-  // A column that depends on the windows becomes a NULL, so that the others keep their positions.
   WindowedRows result{bottom->inputs[0], assign->windowing};
-  std::vector<bool> windowed(result.rows->schema.size(), false);
-  windowed.resize(bottom->schema.size(), true);
+  std::vector<Lineage> lineage(bottom->schema.size(), {.windowed = true});
+  for (uint32_t i = 0; i < result.rows->schema.size(); ++i) lineage[i] = {.copy_of = i};
+  const auto is_windowed = [&](uint32_t column) { return lineage[column].windowed; };
   for (auto step = calcs.rbegin(); step != calcs.rend(); ++step) {
     auto& [calc, place] = *step;
-    if (calc.filter && UsesAny(*calc.filter, windowed)) return std::nullopt;
-    std::vector<bool> next;
-    for (ExprPtr& value : calc.columns.values) {
-      next.push_back(UsesAny(*value, windowed));
-      if (next.back()) value = NullLiteral(value->type);
-    }
-    windowed = std::move(next);
+    if (calc.filter && (assign->windowing.IsSession() || ReadsColumn(*calc.filter, is_windowed)))
+      return std::nullopt;
+    lineage = BlankWindowedColumns(calc.columns, lineage);
     uint32_t& time = result.windowing.time_column;
     time = calc.columns.Add(result.rows->schema[time].name, ColumnOf(result.rows->schema, time));
     result.rows = builder.Add(std::move(calc), {result.rows}, place);
   }
-  if (std::find(windowed.begin(), windowed.end(), true) != windowed.end()) return std::nullopt;
+  if (std::ranges::any_of(lineage, &Lineage::windowed)) return std::nullopt;
+  for (uint32_t& partition : result.windowing.partition_keys) {
+    const auto key = std::ranges::find_if(
+        keys, [&](uint32_t each) { return lineage[each].copy_of == partition; });
+    if (key == keys.end()) return std::nullopt;
+    partition = *key;
+  }
   return result;
 }
 
 // Rows that know their window meet in a window of one millisecond, its last. That ends when theirs
 // does, and has the same window_end and window_time.
-Windowing LastMillisecond(const ExprPtr& end, const Type& time_type, Projection& columns) {
-  const ExprPtr last = Call("-", {end, Literal("1", Type(TypeId::kIntervalDayTime))});
-  Windowing windowing{.time_column = columns.Add("window_time", Cast(last, time_type))};
+Windowing LastMillisecond(const ExprPtr& end, proto::TimeBase base, Projection& columns) {
+  const ExprPtr last = Call("-", {end, IntegerLiteral(1, TypeId::kIntervalDayTime)});
+  Windowing windowing{.time_column = columns.Add("$last", Cast(last, end->type))};
   windowing.window.set_kind(proto::Window::TUMBLE);
   windowing.window.set_size_ms(1);
   windowing.window.set_step_ms(1);
+  windowing.window.set_time_base(base);
   return windowing;
 }
 
@@ -87,33 +93,47 @@ class AggregationPlanner {
   }
 
   Grouped Plan() {
-    for (const ExprPtr& key : grouping_.keys) {
-      if (!by_bounds_ || !WindowPartOf(*key)) AddKey(key);
+    for (size_t i = 0; i < grouping_.keys.size(); ++i) {
+      const bool is_bound = by_bounds_ && WindowPartOf(i);
+      positions_.push_back(is_bound ? std::nullopt : std::optional(AddKey(grouping_.keys[i])));
     }
     for (const Grouping::Call& call : grouping_.calls) {
-      aggregate_.calls.push_back(call.call);
-      for (const ExprPtr& argument : call.arguments) {
-        aggregate_.calls.back().arguments.push_back(AddOnce(columns_, argument, input_->schema));
-      }
+      Aggregate::Call& added = aggregate_.calls.emplace_back(call.call);
+      for (const ExprPtr& value : call.arguments) added.arguments.push_back(AddColumn(value));
+      for (const ExprPtr& value : call.counted) added.counted.push_back(AddColumn(value));
     }
-    const NodePtr rows = PlanInput();
+    NodePtr rows = PlanInput();
+    if (!grouping_.sets.empty()) rows = CopyForEachSet(rows);
+    if (grouping_.windowing && grouping_.windowing->IsSession())
+      aggregate_.windowing->partition_keys = aggregate_.keys;
     return Locate(builder_.Add(aggregate_, {rows}, span_));
   }
 
  private:
-  std::optional<WindowColumn> WindowPartOf(const Expr& key) const {
-    return key.kind == Expr::Kind::kColumn ? input_->time[key.index].window_part : std::nullopt;
+  bool IsInAllSets(size_t key) const {
+    return std::ranges::all_of(grouping_.sets,
+                               [&](const std::vector<bool>& set) { return set[key]; });
+  }
+
+  std::optional<WindowColumn> WindowPartOf(size_t key) const {
+    const Expr& value = *grouping_.keys[key];
+    return value.kind == Expr::Kind::kColumn && IsInAllSets(key)
+               ? input_->time[value.index].window_part
+               : std::nullopt;
   }
 
   ExprPtr KeyThatIs(WindowColumn part) const {
-    const auto key = std::find_if(grouping_.keys.begin(), grouping_.keys.end(),
-                                  [&](const ExprPtr& each) { return WindowPartOf(*each) == part; });
-    return key == grouping_.keys.end() ? nullptr : *key;
+    for (size_t i = 0; i < grouping_.keys.size(); ++i) {
+      if (WindowPartOf(i) == part) return grouping_.keys[i];
+    }
+    return nullptr;
   }
+
+  uint32_t AddColumn(const ExprPtr& value) { return columns_.AddOnce(value, input_->schema); }
 
   // Returns its position in the output.
   uint32_t AddKey(const ExprPtr& key) {
-    const uint32_t column = AddOnce(columns_, key, input_->schema);
+    const uint32_t column = AddColumn(key);
     std::vector<uint32_t>& keys = aggregate_.keys;
     const size_t position = std::find(keys.begin(), keys.end(), column) - keys.begin();
     if (position == keys.size()) keys.push_back(column);
@@ -123,18 +143,42 @@ class AggregationPlanner {
   NodePtr PlanInput() {
     if (grouping_.windowing) {
       const ExprPtr time = ColumnOf(input_->schema, grouping_.windowing->time_column);
-      aggregate_.windowing = {grouping_.windowing->window, AddOnce(columns_, time, input_->schema)};
+      aggregate_.windowing = {grouping_.windowing->window, AddColumn(time)};
     } else if (by_bounds_) {
-      if (const auto sliced = BypassWindowAssign(columns_, input_, span_, builder_)) {
+      std::vector<uint32_t> common_keys;
+      for (size_t i = 0; i < positions_.size(); ++i) {
+        if (positions_[i] && IsInAllSets(i)) common_keys.push_back(aggregate_.keys[*positions_[i]]);
+      }
+      if (const auto sliced = BypassWindowAssign(columns_, common_keys, input_, span_, builder_)) {
         aggregate_.windowing = sliced->windowing;
         return sliced->rows;
       }
       aggregate_.start_key = AddKey(KeyThatIs(WindowColumn::kStart));
       const ExprPtr end = KeyThatIs(WindowColumn::kEnd);
-      const ExprPtr time = KeyThatIs(WindowColumn::kTime);
-      aggregate_.windowing = LastMillisecond(end, (time ? time : end)->type, columns_);
+      aggregate_.windowing = LastMillisecond(end, input_->time[end->index].base, columns_);
     }
     return builder_.Add(Calc{columns_}, {input_}, span_);
+  }
+
+  // A key that a set lacks is NULL in its copy, in a new column, since calls may read the old one.
+  NodePtr CopyForEachSet(const NodePtr& rows) {
+    const std::vector<std::vector<bool>>& sets = grouping_.sets;
+    builder_.CountTerms(sets.size() * rows->schema.size(), span_);
+    std::vector<Projection> copies(sets.size(), Projection::Of(rows->schema));
+    for (size_t i = 0; i < positions_.size(); ++i) {
+      if (IsInAllSets(i)) continue;
+      uint32_t& key = aggregate_.keys[*positions_[i]];
+      const ExprPtr value = ColumnOf(rows->schema, key);
+      const std::string name = "$" + rows->schema[key].name;
+      for (size_t set = 0; set < sets.size(); ++set) {
+        key = copies[set].Add(name, sets[set][i] ? value : NullLiteral(value->type));
+      }
+    }
+    aggregate_.keys.push_back(static_cast<uint32_t>(copies[0].values.size()));
+    for (int set = 0; set < std::ssize(sets); ++set)
+      copies[set].Add("$set", IntegerLiteral(set, TypeId::kInt));
+    if (aggregate_.windowing) aggregate_.copy_column = aggregate_.keys.back();
+    return builder_.Add(Expand{std::move(copies)}, {rows}, span_);
   }
 
   Grouped Locate(NodePtr node) {
@@ -143,11 +187,11 @@ class AggregationPlanner {
     const auto window = calls + std::ssize(aggregate_.calls);
     Grouped grouped{.calls = {calls, window}, .window = {window, output.end()}};
     if (aggregate_.start_key) grouped.window[0] = output[*aggregate_.start_key];
-    for (const ExprPtr& key : grouping_.keys) {
-      const std::optional<WindowColumn> part = by_bounds_ ? WindowPartOf(*key) : std::nullopt;
-      grouped.keys.push_back(part ? grouped.window[static_cast<size_t>(*part)]
-                                  : output[AddKey(key)]);
+    for (size_t i = 0; i < positions_.size(); ++i) {
+      grouped.keys.push_back(positions_[i] ? output[*positions_[i]]
+                                           : grouped.window[static_cast<size_t>(*WindowPartOf(i))]);
     }
+    if (!grouping_.sets.empty()) grouped.set = output[aggregate_.keys.size() - 1];
     grouped.node = std::move(node);
     return grouped;
   }
@@ -159,6 +203,8 @@ class AggregationPlanner {
   bool by_bounds_ = false;
   Projection columns_;  // Over `input_`: what the aggregate reads.
   Aggregate aggregate_;
+  // Of each key of `grouping_` among those of `aggregate_`. A column of the window has none.
+  std::vector<std::optional<uint32_t>> positions_;
 };
 
 }  // namespace

@@ -13,10 +13,12 @@ struct Grouping {
   struct Call {
     Aggregate::Call call;  // Without its arguments.
     std::vector<ExprPtr> arguments;
+    std::vector<ExprPtr> counted;
   };
   std::vector<ExprPtr> keys;
   std::vector<Call> calls;
-  std::optional<Windowing> windowing;  // Of GROUP BY TUMBLE or HOP.
+  std::vector<std::vector<bool>> sets;  // Which keys each grouping set has. Empty if there is one.
+  std::optional<Windowing> windowing;   // Of GROUP BY TUMBLE, HOP or SESSION.
 };
 
 // Where an aggregation puts out what was asked of it.
@@ -25,6 +27,7 @@ struct Grouped {
   std::vector<ExprPtr> keys;
   std::vector<ExprPtr> calls;
   std::vector<ExprPtr> window;  // By WindowColumn; empty without a window.
+  ExprPtr set;                  // The position of the grouping set, if there are several.
 };
 
 // Keys that hold both bounds of the input's windows make it a window aggregation. That decides the

@@ -1,5 +1,7 @@
 #include "jobmanager/planner/binder/plan_builder.h"
 
+#include "jobmanager/planner/logical/expressions.h"
+#include "jobmanager/planner/recognition/recognition.h"
 #include "jobmanager/sql/limits.h"
 
 namespace weir::planner {
@@ -15,6 +17,14 @@ NodePtr PlanBuilder::Add(Operator op, std::vector<NodePtr> inputs, const sql::Sp
     throw InvalidAt(span, "the statement chains more than {} operators", kMaxDepth);
   }
   return node;
+}
+
+NodePtr PlanBuilder::AddFilter(NodePtr rows, std::vector<ExprPtr> conditions,
+                               const sql::Span& span) {
+  rows = AbsorbConditions(rows, conditions, std::bind_front(&PlanBuilder::Add, this));
+  if (conditions.empty()) return rows;
+  // Apart from any projection, so that queries with the same filter share it.
+  return Add(Calc{Projection::Of(rows->schema), Conjunction(std::move(conditions))}, {rows}, span);
 }
 
 void PlanBuilder::CountTerms(size_t terms, const sql::Span& span) {

@@ -16,6 +16,8 @@ class PlanBuilder {
   static constexpr size_t kMaxTerms = 1'000'000;  // Columns and parts of expressions.
 
   NodePtr Add(Operator op, std::vector<NodePtr> inputs, const sql::Span& span);
+  // Keeps the rows that meet all `conditions`, which a join or a ranking among `rows` may apply.
+  NodePtr AddFilter(NodePtr rows, std::vector<ExprPtr> conditions, const sql::Span& span);
   void CountTerms(size_t terms, const sql::Span& span);
 
  private:

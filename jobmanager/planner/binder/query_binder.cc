@@ -4,6 +4,7 @@
 
 #include "common/base/text.h"
 #include "jobmanager/planner/binder/expression_binder.h"
+#include "jobmanager/planner/binder/joins.h"
 #include "jobmanager/planner/binder/select.h"
 #include "jobmanager/planner/binder/windows.h"
 #include "jobmanager/planner/logical/expressions.h"
@@ -29,15 +30,6 @@ void Widen(Schema& common, const Schema& types, std::string_view part, const sql
   }
 }
 
-// The value among values[begin, end) whose position is `row`, by halving, so that a long list
-// costs each row few comparisons.
-ExprPtr Pick(const ExprPtr& row, const std::vector<ExprPtr>& values, size_t begin, size_t end) {
-  if (end - begin == 1) return values[begin];
-  const size_t middle = (begin + end) / 2;
-  return Call("CASE", {Call("<", {row, Literal(std::to_string(middle), row->type)}),
-                       Pick(row, values, begin, middle), Pick(row, values, middle, end)});
-}
-
 Scope ScopeOf(const sql::TableReference& from, const Schema& columns) {
   const auto* table = std::get_if<sql::TableName>(&from.source);
   std::string name = table != nullptr ? table->path.back().text : "";
@@ -47,16 +39,34 @@ Scope ScopeOf(const sql::TableReference& from, const Schema& columns) {
 
 }  // namespace
 
-NodePtr QueryBinder::Bind(const sql::Query& query) {
+template <typename Work>
+auto QueryBinder::Nested(const sql::Query& query, const Work& work) {
   if (++nesting_ > sql::kMaxNesting) {
     throw InvalidAt(query.span, "views and subqueries are nested more than {} levels deep",
                     sql::kMaxNesting);
   }
-  NodePtr rows = sql::At(query.span, [&] {
+  auto result = sql::At(query.span, work);
+  --nesting_;
+  return result;
+}
+
+NodePtr QueryBinder::Bind(const sql::Query& query) {
+  return Nested(query, [&] {
     return std::visit([&](const auto& body) { return BindBody(body, query.span); }, query.body);
   });
-  --nesting_;
-  return rows;
+}
+
+Subquery QueryBinder::BindSubquery(const sql::Query& query, const Scope& outer) {
+  const Scope* const before = std::exchange(outer_, &outer);
+  Subquery subquery;
+  if (const auto* select = std::get_if<sql::Select>(&query.body)) {
+    subquery = Nested(query, [&] { return BindClauses(*select, query.span, true); });
+  } else {
+    subquery.rows = Bind(query);
+    subquery.columns = ColumnsOf(subquery.rows->schema);
+  }
+  outer_ = before;
+  return subquery;
 }
 
 NodePtr QueryBinder::Bind(const sql::NamedQuery& query) {
@@ -64,14 +74,17 @@ NodePtr QueryBinder::Bind(const sql::NamedQuery& query) {
 }
 
 NodePtr QueryBinder::BindBody(const sql::Select& select, const sql::Span& span) {
-  if (select.qualify) throw NotImplementedAt(select.qualify->span, "QUALIFY");
-  if (!select.grouping_sets.empty()) throw NotImplementedAt(*select.group_by, "GROUPING SETS");
-  if (!select.from) {
-    const NodePtr one_row = builder_.Add(Calc{}, {Sequence(1, span)}, span);
-    return BindSelect(select, span, one_row, Scope({}, "", "a query without FROM"), builder_);
-  }
-  const NodePtr input = BindFrom(*select.from);
-  return BindSelect(select, span, input, ScopeOf(*select.from, input->schema), builder_);
+  return BindClauses(select, span, false).rows;
+}
+
+Subquery QueryBinder::BindClauses(const sql::Select& select, const sql::Span& span,
+                                  bool correlates) {
+  Relation from = select.from ? BindFrom(*select.from)
+                              : Relation{builder_.Add(Calc{}, {Sequence(1, span)}, span),
+                                         Scope({}, "", "a query without FROM")};
+  from.scope.SetOuter(outer_, correlates);
+  return BindSelect(select, span, std::move(from),
+                    std::bind_front(&QueryBinder::BindSubquery, this), builder_);
 }
 
 NodePtr QueryBinder::BindBody(const sql::Values& values, const sql::Span& span) {
@@ -92,7 +105,7 @@ NodePtr QueryBinder::BindBody(const sql::Values& values, const sql::Span& span) 
   for (size_t i = 0; i < common.size(); ++i) {
     std::vector<ExprPtr> column;
     for (const Projection& row : rows) column.push_back(Cast(row.values[i], common[i].type));
-    calc.columns.Add(common[i].name, Pick(ColumnOf(numbers->schema, 0), column, 0, column.size()));
+    calc.columns.Add(common[i].name, Pick(ColumnOf(numbers->schema, 0), column));
   }
   return builder_.Add(std::move(calc), {numbers}, span);
 }
@@ -129,25 +142,27 @@ NodePtr QueryBinder::BindBody(const sql::With& with, const sql::Span& /*span*/) 
   return rows;
 }
 
-NodePtr QueryBinder::BindFrom(const sql::TableReference& from) {
-  const auto bind_argument = [&](const sql::TableArgument& data) {
-    return BindTableArgument(data);
+Relation QueryBinder::BindFrom(const sql::TableReference& from) {
+  const auto named = [&](NodePtr rows) {
+    rows = Rename(rows, from.column_aliases);
+    return Relation{rows, ScopeOf(from, rows->schema)};
   };
-  const NodePtr rows = std::visit(
-      Overloaded{
-          [&](const sql::TableName& table) { return BindTable(table.path); },
-          [&](const sql::QueryPtr& query) { return Bind(*query); },
-          [](const sql::JoinPtr& join) -> NodePtr { throw NotImplementedAt(join->span, "JOIN"); },
-          [&](const sql::TableFunction& function) {
-            if (function.name.text == "SESSION") throw NotImplementedAt(from.span, "SESSION");
-            return BindWindowFunction(function, from.span, bind_argument, builder_);
-          }},
+  return std::visit(
+      Overloaded{[&](const sql::TableName& table) { return named(BindTable(table.path)); },
+                 [&](const sql::QueryPtr& query) { return named(Bind(*query)); },
+                 [&](const sql::TableFunction& function) {
+                   return named(BindWindowFunction(
+                       function, from.span, std::bind_front(&QueryBinder::BindTableArgument, this),
+                       builder_));
+                 },
+                 [&](const sql::JoinPtr& join) {
+                   const Relation left = BindFrom(join->left);
+                   return BindJoin(*join, left, BindFrom(join->right), outer_, builder_);
+                 }},
       from.source);
-  return Rename(rows, from.column_aliases);
 }
 
 NodePtr QueryBinder::BindTableArgument(const sql::TableArgument& argument) {
-  if (!argument.partition_by.empty()) throw NotImplementedAt(argument.span, "PARTITION BY");
   if (const auto* table = std::get_if<sql::TableName>(&argument.value))
     return BindTable(table->path);
   if (const auto* query = std::get_if<sql::QueryPtr>(&argument.value)) return Bind(**query);
@@ -174,7 +189,9 @@ NodePtr QueryBinder::BindView(const sql::NamedQuery& view, const sql::Span& use)
   const auto [entry, is_new] = views_.try_emplace(&view);
   if (is_new) {
     std::vector<WithClause> outer = std::exchange(with_clauses_, {});
+    const Scope* const outer_scope = std::exchange(outer_, nullptr);
     entry->second = Bind(view);
+    outer_ = outer_scope;
     with_clauses_ = std::move(outer);
   }
   if (!entry->second) throw InvalidAt(use, "the view {} reads itself", Quoted(view.name.text));

@@ -6,6 +6,7 @@
 #include "jobmanager/planner/binder/catalog.h"
 #include "jobmanager/planner/binder/names.h"
 #include "jobmanager/planner/binder/plan_builder.h"
+#include "jobmanager/planner/binder/where.h"
 #include "jobmanager/sql/ast.h"
 
 namespace weir::planner {
@@ -28,11 +29,16 @@ class QueryBinder {
     std::vector<NodePtr> tables;
   };
 
+  template <typename Work>
+  auto Nested(const sql::Query& query, const Work& work);
+  Subquery BindSubquery(const sql::Query& query, const Scope& outer);
+  // `correlates` lets WHERE name the columns of `outer_`.
+  Subquery BindClauses(const sql::Select& select, const sql::Span& span, bool correlates);
   NodePtr BindBody(const sql::Select& select, const sql::Span& span);
   NodePtr BindBody(const sql::Values& values, const sql::Span& span);
   NodePtr BindBody(const sql::UnionAll& all, const sql::Span& span);
   NodePtr BindBody(const sql::With& with, const sql::Span& span);
-  NodePtr BindFrom(const sql::TableReference& from);
+  Relation BindFrom(const sql::TableReference& from);
   NodePtr BindTableArgument(const sql::TableArgument& argument);
   NodePtr BindTable(const sql::Path& path);
   NodePtr BindView(const sql::NamedQuery& view, const sql::Span& use);
@@ -44,6 +50,7 @@ class QueryBinder {
   PlanBuilder& builder_;
   std::vector<WithClause> with_clauses_;             // The innermost last.
   std::map<const sql::NamedQuery*, NodePtr> views_;  // Null while it is being bound.
+  const Scope* outer_ = nullptr;  // Of the query whose IN or EXISTS is being bound.
   int nesting_ = 0;
 };
 

@@ -2,6 +2,8 @@
 
 #include <absl/strings/match.h>
 
+#include <algorithm>
+
 #include "common/base/text.h"
 #include "jobmanager/planner/binder/catalog.h"
 #include "jobmanager/planner/logical/expressions.h"
@@ -9,52 +11,139 @@
 namespace weir::planner {
 
 Scope::Scope(Schema columns, std::string table, std::string description)
-    : columns_(std::move(columns)),
-      index_(columns_),
-      table_(std::move(table)),
-      description_(std::move(description)) {}
+    : columns_(std::move(columns)), description_(std::move(description)) {
+  if (!table.empty()) tables_.push_back({std::move(table), NameIndex(columns_)});
+  SetUnqualified(Projection::Of(columns_));
+}
 
-size_t Scope::CountTableNames(std::span<const sql::Name> path) const {
+Scope::Scope(const Scope& left, const Scope& right, Schema columns)
+    : columns_(std::move(columns)), tables_(left.tables_), description_("the FROM clause") {
+  const auto width = static_cast<uint32_t>(left.columns_.size());
+  for (Table table : right.tables_) {
+    if (std::ranges::count(tables_, table.name, &Table::name) > 0) {
+      throw Invalid("both sides of the join are called {}; give one an alias", Quoted(table.name));
+    }
+    table.first_column += width;
+    tables_.push_back(std::move(table));
+  }
+  const std::vector<ExprPtr> joined = ColumnsOf(columns_);
+  Projection both;
+  const auto add = [&](const Projection& side, std::span<const ExprPtr> its_columns) {
+    for (size_t i = 0; i < side.names.size(); ++i)
+      both.Add(side.names[i], Substitute(side.values[i], its_columns));
+  };
+  add(left.unqualified_, joined);
+  add(right.unqualified_, std::span(joined).subspan(width));
+  SetUnqualified(std::move(both));
+}
+
+void Scope::SetUnqualified(Projection columns) {
+  unqualified_ = std::move(columns);
+  index_ = NameIndex(unqualified_.schema());
+}
+
+void Scope::AddWatermark(uint32_t time, Field column) {
+  watermarks_[time] = static_cast<uint32_t>(columns_.size());
+  columns_.push_back(std::move(column));
+}
+
+ExprPtr Scope::WatermarkOf(uint32_t time) const {
+  const auto found = watermarks_.find(time);
+  return found == watermarks_.end() ? nullptr : ColumnOf(columns_, found->second);
+}
+
+void Scope::SetOuter(const Scope* outer, bool correlates) {
+  outer_ = outer;
+  correlates_ = correlates;
+}
+
+std::vector<std::string> Scope::TableNames() const {
+  std::vector<std::string> names;
+  for (const Table& table : tables_) names.push_back(table.name);
+  return names;
+}
+
+Scope::Qualifier Scope::QualifierOf(std::span<const sql::Name> path) const {
   const size_t qualifiers = CountQualifiers(path);
   const std::string& name = path[qualifiers].text;
-  const bool matches =
-      name == table_ || (absl::EqualsIgnoreCase(name, table_) && !index_.HasExactly(name));
-  return matches ? qualifiers + 1 : 0;
+  auto table = std::ranges::find(tables_, name, &Table::name);
+  if (table == tables_.end() && !index_.HasExactly(name)) {
+    table = std::ranges::find_if(
+        tables_, [&](const Table& each) { return absl::EqualsIgnoreCase(name, each.name); });
+  }
+  return table == tables_.end() ? Qualifier{} : Qualifier{&*table, qualifiers + 1};
+}
+
+bool Scope::Has(std::span<const sql::Name> path) const {
+  return (path.size() > 1 && QualifierOf(path).table != nullptr) || HasColumn(path[0]);
+}
+
+ExprPtr Scope::ResolveOuter(std::span<const sql::Name> path) const {
+  if (outer_ == nullptr || Has(path)) return nullptr;
+  const Scope* owner = outer_;
+  while (owner != nullptr && !owner->Has(path)) owner = owner->outer_;
+  if (owner == nullptr) return nullptr;
+  if (owner != outer_ || !correlates_) {
+    throw NotImplementedAt(
+        path[0].span.Through(path.back().span),
+        "a column of an outer query anywhere but in the WHERE of its own subquery");
+  }
+  const auto width = static_cast<uint32_t>(columns_.size());
+  return MoveColumns(outer_->Resolve(path), [&](uint32_t column) { return width + column; });
 }
 
 ExprPtr Scope::Resolve(std::span<const sql::Name> path) const {
-  const size_t table_names = CountTableNames(path);
+  if (ExprPtr outer = ResolveOuter(path)) return outer;
+  const auto [table, table_names] = QualifierOf(path);
+  ExprPtr value;
   // In `a.b`, a ROW column `a` counts only if the table `a` has no column `b`.
-  if (table_names > 0 && table_names < path.size() &&
-      (HasColumn(path[table_names]) || !HasColumn(path[0]))) {
+  if (table != nullptr && table_names < path.size() &&
+      (table->columns.Find(path[table_names]) || !HasColumn(path[0]))) {
     path = path.subspan(table_names);
+    const std::string owner = tables_.size() > 1 ? Quoted(table->name) : description_;
+    value = ColumnOf(columns_, table->first_column + table->columns.Get(path[0], "column", owner));
   } else if (path.size() > 1 && !HasColumn(path[0])) {
-    std::vector<std::string> names = index_.names();
-    if (!table_.empty()) names.push_back(table_);
+    std::vector<std::string> names = TableNames();
+    names.insert(names.begin(), index_.names().begin(), index_.names().end());
     throw InvalidAt(path[0].span, "no table or column {} in this query{}", Quoted(path[0].text),
                     DidYouMean(path[0].text, names));
+  } else {
+    value = unqualified_.values[index_.Get(path[0], "column", description_)];
+    // Each mention is an object of its own, by which errors find their place.
+    if (value->kind == Expr::Kind::kColumn) value = ColumnOf(columns_, value->index);
   }
-  ExprPtr value = ColumnOf(columns_, index_.Get(path[0], "column", description_));
   for (const sql::Name& field : path.subspan(1)) value = ResolveField(std::move(value), field);
   return value;
 }
 
 std::string Scope::NameOf(const Expr& reference) const {
   if (reference.kind == Expr::Kind::kColumn) return columns_[reference.index].name;
-  return reference.arguments[0]->type.fields()[reference.index].name;
+  if (reference.kind == Expr::Kind::kField)
+    return reference.arguments[0]->type.fields()[reference.index].name;
+  const auto merged = std::ranges::find_if(
+      unqualified_.values, [&](const ExprPtr& value) { return value.get() == &reference; });
+  return merged == unqualified_.values.end()
+             ? ""
+             : unqualified_.names[merged - unqualified_.values.begin()];
 }
 
 Projection Scope::Expand(std::span<const sql::Name> path) const {
-  if (path.empty() || CountTableNames(path) == path.size()) return Projection::Of(columns_);
+  if (path.empty()) return unqualified_;
+  Projection fields;
+  if (const auto [table, table_names] = QualifierOf(path); table_names == path.size()) {
+    uint32_t column = table->first_column;
+    for (const std::string& name : table->columns.names())
+      fields.Add(name, ColumnOf(columns_, column++));
+    return fields;
+  }
   if (path.size() == 1 && !HasColumn(path[0])) {
     throw InvalidAt(path[0].span, "no table {} in this query{}", Quoted(path[0].text),
-                    DidYouMean(path[0].text, {&table_, 1}));
+                    DidYouMean(path[0].text, TableNames()));
   }
   const ExprPtr row = Resolve(path);
   if (row->type.id() != TypeId::kRow) {
     throw InvalidAt(path.back().span, "{} is neither a table nor a ROW", Quoted(path.back().text));
   }
-  Projection fields;
   for (uint32_t i = 0; i < row->type.fields().size(); ++i) {
     fields.Add(row->type.fields()[i].name, FieldOf(row, i));
   }

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "jobmanager/planner/binder/names.h"
 #include "jobmanager/planner/logical/plan.h"
@@ -14,6 +16,9 @@ class Scope {
  public:
   // `table` is the name that may qualify them, or empty. `description` is for messages.
   Scope(Schema columns, std::string table, std::string description);
+  // Both sides of a join, whose columns are `columns`. Throws if they have a table's name in
+  // common.
+  Scope(const Scope& left, const Scope& right, Schema columns);
 
   const Schema& columns() const { return columns_; }
   bool HasColumn(const sql::Name& name) const { return index_.Find(name).has_value(); }
@@ -25,14 +30,51 @@ class Scope {
   // What `*` or `path.*` stands for.
   Projection Expand(std::span<const sql::Name> path) const;
 
+  // Changes what `*` and names without a table stand for, as USING does.
+  void SetUnqualified(Projection columns);
+
+  // Appends a column that only CURRENT_WATERMARK(time) can name.
+  void AddWatermark(uint32_t time, Field column);
+  // Null if it has none.
+  ExprPtr WatermarkOf(uint32_t time) const;
+
+  // Makes this the scope of a subquery. `outer`, which may be null, must outlive it. Naming one of
+  // its columns is an error unless `correlates`; they then follow the columns of this scope.
+  void SetOuter(const Scope* outer, bool correlates);
+  void EndCorrelation() { correlates_ = false; }
+
  private:
-  // How many names at the start of `path` spell the table's.
-  size_t CountTableNames(std::span<const sql::Name> path) const;
+  struct Table {
+    std::string name;
+    NameIndex columns;
+    uint32_t first_column = 0;
+  };
+  struct Qualifier {
+    const Table* table = nullptr;
+    size_t names = 0;  // Of the path.
+  };
+
+  // The table that `path` starts with, if any.
+  Qualifier QualifierOf(std::span<const sql::Name> path) const;
+  bool Has(std::span<const sql::Name> path) const;
+  // Null unless `path` starts in a query around this one.
+  ExprPtr ResolveOuter(std::span<const sql::Name> path) const;
+  std::vector<std::string> TableNames() const;
 
   Schema columns_;
-  NameIndex index_;
-  std::string table_;
+  std::vector<Table> tables_;
+  Projection unqualified_;
+  NameIndex index_;  // Of `unqualified_`.
+  std::map<uint32_t, uint32_t> watermarks_;
   std::string description_;
+  const Scope* outer_ = nullptr;
+  bool correlates_ = false;
+};
+
+// Rows, and the names of their columns.
+struct Relation {
+  NodePtr rows;
+  Scope scope;
 };
 
 ExprPtr ResolveField(ExprPtr row, const sql::Name& field);

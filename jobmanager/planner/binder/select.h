@@ -1,13 +1,12 @@
 #pragma once
 
-#include "jobmanager/planner/binder/plan_builder.h"
-#include "jobmanager/planner/binder/scope.h"
-#include "jobmanager/sql/ast.h"
+#include "jobmanager/planner/binder/where.h"
 
 namespace weir::planner {
 
-// The clauses after FROM, whose rows are `input` and whose names are `scope`.
-NodePtr BindSelect(const sql::Select& select, const sql::Span& span, NodePtr input,
-                   const Scope& scope, PlanBuilder& builder);
+// The clauses after FROM. Unless the scope of `from` correlates, the rows are the result as they
+// are.
+Subquery BindSelect(const sql::Select& select, const sql::Span& span, Relation from,
+                    const SubqueryBinder& bind_subquery, PlanBuilder& builder);
 
 }  // namespace weir::planner

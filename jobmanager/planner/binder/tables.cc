@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "common/base/text.h"
+#include "common/expr/coercion.h"
 #include "jobmanager/planner/binder/expression_binder.h"
 #include "jobmanager/planner/logical/expressions.h"
 
@@ -38,6 +39,14 @@ Schema ColumnsOfQuery(const Node& query) {
   return columns;
 }
 
+bool GivesUpdates(const TableSpec& table) {
+  try {
+    return MakeSource(table)->GivesUpdates();
+  } catch (const Error&) {
+    return false;  // It may be only for writing. A query that reads it gets the error.
+  }
+}
+
 TablePtr MakeTable(const sql::CreateTable& create, Schema columns,
                    const std::filesystem::path& working_directory) {
   Table table{.spec = {create.name.back().text, std::move(columns)}, .span = SpanOf(create.name)};
@@ -48,10 +57,12 @@ TablePtr MakeTable(const sql::CreateTable& create, Schema columns,
     table.primary_key.push_back(key);
   }
   for (const auto& [key, value] : create.options) {
-    table.spec.options[key.text] = value.text;
+    (key.text.starts_with("scan.watermark.") ? table.watermark_options
+                                             : table.spec.options)[key.text] = value.text;
     table.option_spans[key.text] = key.span.Through(value.span);
   }
   AtOptionsOf(table, [&] { ResolvePaths(table.spec, working_directory); });
+  table.gives_updates = GivesUpdates(table.spec);
   return std::make_shared<Table>(std::move(table));
 }
 
@@ -85,6 +96,10 @@ void BindWatermark(const sql::WatermarkDefinition& watermark, Scan& scan, Projec
   const Scope scope(columns.schema(), table, Quoted(table));
   const uint32_t declared = scope.Resolve({&watermark.column, 1})->index;
   ExprPtr& time = columns.values[declared];
+  if (time->function == "PROCTIME") {
+    throw InvalidAt(watermark.column.span, "{} is processing time, which takes no WATERMARK",
+                    Quoted(watermark.column.text));
+  }
   CheckEventTime(time->type, "the time column " + Quoted(watermark.column.text),
                  watermark.column.span);
   if (time->kind != Expr::Kind::kColumn || scan.read[time->index].name != columns.names[declared]) {
@@ -99,11 +114,11 @@ void BindWatermark(const sql::WatermarkDefinition& watermark, Scan& scan, Projec
 // As in Flink by default, a sink neither cuts nor pads text to its declared length.
 Type WithAnyLength(const Type& type) {
   if (type.IsText()) return Type::String().WithNullable(type.nullable());
-  if (type.id() != TypeId::kRow) return type;
+  if (!type.IsNested()) return type;
   std::vector<Field> fields;
   for (const Field& field : type.fields())
     fields.push_back({field.name, WithAnyLength(field.type)});
-  return Type::Row(std::move(fields)).WithNullable(type.nullable());
+  return expr::WithFields(type, std::move(fields));
 }
 
 ExprPtr Assign(const ExprPtr& value, const Field& column, const Table& table,

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "common/base/text.h"
-#include "common/windows/window.h"
 #include "jobmanager/planner/binder/expression_binder.h"
 
 namespace weir::planner {
@@ -21,7 +20,8 @@ const std::vector<WindowFunction>& WindowFunctions() {
   static const std::vector<WindowFunction> functions = {
       {"TUMBLE", proto::Window::TUMBLE, {"SIZE"}},
       {"HOP", proto::Window::HOP, {"SLIDE", "SIZE"}},
-      {"CUMULATE", proto::Window::CUMULATE, {"STEP", "SIZE"}}};
+      {"CUMULATE", proto::Window::CUMULATE, {"STEP", "SIZE"}},
+      {"SESSION", proto::Window::SESSION, {"GAP"}}};
   return functions;
 }
 
@@ -32,53 +32,46 @@ const WindowFunction* FindFunction(std::string_view name) {
   return nullptr;
 }
 
-int64_t BindMilliseconds(const sql::Expression& length, const WindowFunction& function,
-                         PlanBuilder& builder) {
+struct Length {
+  int64_t milliseconds = 0;
+  int64_t months = 0;
+};
+
+Length BindLength(const sql::Expression& length, const WindowFunction& function,
+                  PlanBuilder& builder) {
   const Scope no_columns({}, "", "the length of a window, which must be constant");
   const ExprPtr value =
       FoldConstants(ExpressionBinder(no_columns, builder, "a window").Bind(length));
-  if (value->type.id() == TypeId::kIntervalYearMonth) {
-    throw NotImplementedAt(length.span, "a window of months or years");
-  }
-  if (value->type.id() != TypeId::kIntervalDayTime || value->kind != Expr::Kind::kLiteral ||
-      value->value->IsNull(0)) {
+  const bool in_months = value->type.id() == TypeId::kIntervalYearMonth;
+  if ((value->type.id() != TypeId::kIntervalDayTime && !in_months) ||
+      value->kind != Expr::Kind::kLiteral || value->value->IsNull(0)) {
     throw InvalidAt(length.span, "{} needs an interval here, such as INTERVAL '10' MINUTE",
                     function.name);
   }
-  return value->value->Values<int64_t>()[0];
+  const int64_t count = value->value->Values<int64_t>()[0];
+  return in_months ? Length{.months = count} : Length{.milliseconds = count};
 }
 
 // `lengths` are those of the function, and then perhaps the offset.
-proto::Window BindWindow(const WindowFunction& function,
+proto::Window BindWindow(const WindowFunction& function, proto::TimeBase base,
                          const std::vector<const sql::Expression*>& lengths, PlanBuilder& builder) {
-  std::vector<int64_t> values;
+  std::vector<Length> values;
   for (const sql::Expression* length : lengths) {
-    values.push_back(BindMilliseconds(*length, function, builder));
+    values.push_back(BindLength(*length, function, builder));
   }
   proto::Window window;
   window.set_kind(function.kind);
-  window.set_step_ms(values[0]);
-  window.set_size_ms(values[function.lengths.size() - 1]);
-  if (values.size() > function.lengths.size()) window.set_offset_ms(values.back());
-  sql::At(lengths.front()->span.Through(lengths.back()->span), [&] { Windows::FromProto(window); });
+  window.set_time_base(base);
+  values.resize(function.lengths.size() + 1);
+  const Length size = values[function.lengths.size() - 1];
+  window.set_step_ms(values[0].milliseconds);
+  window.set_step_months(values[0].months);
+  window.set_size_ms(size.milliseconds);
+  window.set_size_months(size.months);
+  window.set_offset_ms(values.back().milliseconds);
+  window.set_offset_months(values.back().months);
+  sql::At(lengths.front()->span.Through(lengths.back()->span), [&] { CheckWindow(window); });
   return window;
-}
-
-void CheckInput(const Node& input, uint32_t time_column, const sql::Span& span) {
-  if (input.updates) {
-    throw sql::PlacedError(
-        span, {ErrorCode::kNotImplemented,
-               fmt::format("a window over an updating stream is not implemented; {} at {} makes "
-                           "this one update",
-                           input.updates->what, input.updates->span.Place())});
-  }
-  const Field& column = input.schema[time_column];
-  const TimeTraits& time = input.time[time_column];
-  if (time.is_attribute) return;
-  throw InvalidAt(span, "a window needs a time attribute, and {} is none: {}", Quoted(column.name),
-                  time.why_not
-                      ? fmt::format("{} at {}", time.why_not->what, time.why_not->span.Place())
-                      : "its type is " + column.type.WithNullable(true).ToString());
 }
 
 // The arguments in the order of the parameters, without the offset if it is not given.
@@ -87,9 +80,11 @@ std::vector<const sql::TableArgument*> MatchArguments(const sql::TableFunction& 
   NameIndex parameters;
   for (const char* name : {"DATA", "TIMECOL"}) parameters.Add(name);
   for (const std::string& name : function.lengths) parameters.Add(name);
-  const std::string usage = fmt::format("{} takes {} and perhaps OFFSET", function.name,
-                                        absl::StrJoin(parameters.names(), ", "));
-  parameters.Add("OFFSET");
+  const bool takes_offset = function.kind != proto::Window::SESSION;
+  const std::string usage =
+      fmt::format("{} takes {}{}", function.name, absl::StrJoin(parameters.names(), ", "),
+                  takes_offset ? " and perhaps OFFSET" : "");
+  if (takes_offset) parameters.Add("OFFSET");
 
   std::vector<const sql::TableArgument*> matched(parameters.names().size());
   for (size_t i = 0; i < call.arguments.size(); ++i) {
@@ -101,7 +96,7 @@ std::vector<const sql::TableArgument*> MatchArguments(const sql::TableFunction& 
     }
     matched[position] = &argument;
   }
-  if (matched.back() == nullptr) matched.pop_back();
+  if (takes_offset && matched.back() == nullptr) matched.pop_back();
   const size_t missing = std::find(matched.begin(), matched.end(), nullptr) - matched.begin();
   if (missing < matched.size()) {
     throw InvalidAt(call.name.span, "{} is missing: {}", parameters.names()[missing], usage);
@@ -109,19 +104,50 @@ std::vector<const sql::TableArgument*> MatchArguments(const sql::TableFunction& 
   return matched;
 }
 
+std::vector<uint32_t> BindPartitionKeys(const sql::TableArgument& data,
+                                        const WindowFunction& function, const Schema& input) {
+  if (!data.partition_by.empty() && function.kind != proto::Window::SESSION) {
+    throw InvalidAt(SpanOf(data.partition_by), "{} takes no PARTITION BY; only SESSION does",
+                    function.name);
+  }
+  const NameIndex names(input);
+  std::vector<uint32_t> keys;
+  for (const sql::Name& name : data.partition_by) {
+    const uint32_t key = names.Get(name, "column", "the input of " + function.name);
+    if (std::ranges::count(keys, key) == 0) keys.push_back(key);
+  }
+  return keys;
+}
+
 }  // namespace
 
 bool IsWindowFunction(std::string_view name) { return FindFunction(name) != nullptr; }
 
+bool IsGroupWindow(std::string_view name) { return IsWindowFunction(name) && name != "CUMULATE"; }
+
 bool IsWindowProperty(std::string_view name) {
-  if (!name.starts_with("TUMBLE_") && !name.starts_with("HOP_")) return false;
+  if (!IsGroupWindow(name.substr(0, name.find('_')))) return false;
   const std::string_view property = name.substr(name.find('_') + 1);
   return property == "START" || property == "END" || property == "ROWTIME" ||
          property == "PROCTIME";
 }
 
-WindowColumn ColumnOfProperty(std::string_view name) {
-  if (name.ends_with("_PROCTIME")) throw NotImplemented("{}", name);
+void CheckTimeAttribute(const Node& input, uint32_t column, std::string_view user,
+                        const sql::Span& span) {
+  const TimeTraits& time = input.time[column];
+  if (time.is_attribute) return;
+  throw InvalidAt(span, "{} needs a time attribute, and {} is none: {}", user,
+                  Quoted(input.schema[column].name),
+                  time.why_not
+                      ? fmt::format("{} at {}", time.why_not->what, time.why_not->span.Place())
+                      : "its type is " + input.schema[column].type.WithNullable(true).ToString());
+}
+
+WindowColumn ColumnOfProperty(std::string_view name, proto::TimeBase base) {
+  if (name.ends_with("_ROWTIME") && base == proto::PROCESSING) {
+    throw Invalid("a window in processing time has no {}; use {}_PROCTIME", name,
+                  name.substr(0, name.find('_')));
+  }
   if (name.ends_with("_START")) return WindowColumn::kStart;
   return name.ends_with("_END") ? WindowColumn::kEnd : WindowColumn::kTime;
 }
@@ -145,7 +171,7 @@ NodePtr BindWindowFunction(const sql::TableFunction& call, const sql::Span& span
   }
   const uint32_t time_column =
       NameIndex(input->schema).Get(descriptor->column, "column", "the input of " + function->name);
-  CheckInput(*input, time_column, descriptor->column.span);
+  CheckTimeAttribute(*input, time_column, "a window", descriptor->column.span);
 
   std::vector<const sql::Expression*> lengths;
   for (const sql::TableArgument* argument : std::span(arguments).subspan(2)) {
@@ -154,8 +180,9 @@ NodePtr BindWindowFunction(const sql::TableFunction& call, const sql::Span& span
       throw InvalidAt(argument->span, "{} needs an interval here", function->name);
     lengths.push_back(length->get());
   }
-  return builder.Add(WindowAssign{{BindWindow(*function, lengths, builder), time_column}}, {input},
-                     span);
+  Windowing windowing{BindWindow(*function, input->time[time_column].base, lengths, builder),
+                      time_column, BindPartitionKeys(*arguments[0], *function, input->schema)};
+  return builder.Add(WindowAssign{std::move(windowing)}, {input}, span);
 }
 
 Windowing BindGroupWindow(const sql::Expression& call, const Node& input, const Scope& scope,
@@ -172,12 +199,12 @@ Windowing BindGroupWindow(const sql::Expression& call, const Node& input, const 
                     "a window needs a time attribute, not an expression; declare a computed column "
                     "and a WATERMARK for it");
   }
-  CheckInput(input, column->index, time.span);
+  CheckTimeAttribute(input, column->index, "a window", time.span);
   std::vector<const sql::Expression*> lengths;
   for (const sql::ExpressionPtr& length : std::span(call.operands).subspan(1)) {
     lengths.push_back(length.get());
   }
-  return {BindWindow(function, lengths, builder), column->index};
+  return {BindWindow(function, input.time[column->index].base, lengths, builder), column->index};
 }
 
 }  // namespace weir::planner

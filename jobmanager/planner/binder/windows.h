@@ -10,8 +10,10 @@
 
 namespace weir::planner {
 
-// TUMBLE, HOP or CUMULATE.
+// TUMBLE, HOP, CUMULATE or SESSION.
 bool IsWindowFunction(std::string_view name);
+// One of those that may stand in GROUP BY.
+bool IsGroupWindow(std::string_view name);
 // TUMBLE_START, HOP_ROWTIME and the like.
 bool IsWindowProperty(std::string_view name);
 
@@ -20,12 +22,17 @@ NodePtr BindWindowFunction(const sql::TableFunction& call, const sql::Span& span
                            const std::function<NodePtr(const sql::TableArgument&)>& bind_table,
                            PlanBuilder& builder);
 
-// TUMBLE(ts, size) or HOP(ts, slide, size), or a property with the same arguments. `scope` holds
-// the columns of `input`.
+// TUMBLE(ts, size), HOP(ts, slide, size) or SESSION(ts, gap), or a property with the same
+// arguments. `scope` holds the columns of `input`.
 Windowing BindGroupWindow(const sql::Expression& call, const Node& input, const Scope& scope,
                           PlanBuilder& builder);
 
-// Requires IsWindowProperty.
-WindowColumn ColumnOfProperty(std::string_view name);
+// Requires a property other than *_PROCTIME.
+WindowColumn ColumnOfProperty(std::string_view name, proto::TimeBase base);
+
+// Throws, saying where it was lost, unless the column is a time attribute. `user` is what needs
+// one.
+void CheckTimeAttribute(const Node& input, uint32_t column, std::string_view user,
+                        const sql::Span& span);
 
 }  // namespace weir::planner

@@ -15,6 +15,9 @@ struct Table {
   TableSpec spec;
   std::vector<uint32_t> primary_key;  // Columns of `spec`.
   sql::Span span;
+  bool gives_updates = false;
+  // The scan.watermark.* options, which are the planner's and so are not in `spec`.
+  std::map<std::string, std::string> watermark_options;
   std::map<std::string, sql::Span> option_spans;
 
   std::string connector() const {

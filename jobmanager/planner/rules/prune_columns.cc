@@ -1,140 +1,14 @@
 // Two passes: from the sinks back, each node learns what is needed of it; from the scans on, it is
 // rebuilt to put out only that. A needed field of a ROW becomes a column of its own at the scan.
 #include <algorithm>
-#include <set>
 #include <unordered_map>
 
 #include "jobmanager/planner/logical/expressions.h"
+#include "jobmanager/planner/rules/column_paths.h"
 #include "jobmanager/planner/rules/rules.h"
 
 namespace weir::planner {
 namespace {
-
-// A column of a node as it was bound, then the fields to follow in it.
-using Path = std::vector<uint32_t>;
-using Paths = std::set<Path>;
-
-// The columns of a pruned node. Sorted, and none lies within another.
-using PathList = std::vector<Path>;
-
-bool Contains(const Path& outer, const Path& inner) {
-  return outer.size() <= inner.size() && std::equal(outer.begin(), outer.end(), inner.begin());
-}
-
-PathList Outermost(const Paths& paths) {
-  PathList layout;
-  for (const Path& path : paths) {
-    if (layout.empty() || !Contains(layout.back(), path)) layout.push_back(path);
-  }
-  return layout;
-}
-
-// The position of the column that holds `path`.
-uint32_t PositionOf(const Path& path, const PathList& layout) {
-  return static_cast<uint32_t>(std::upper_bound(layout.begin(), layout.end(), path) -
-                               layout.begin() - 1);
-}
-
-Path PathOf(const Expr& reference) {
-  Path path = reference.arguments.empty() ? Path() : PathOf(*reference.arguments[0]);
-  path.push_back(reference.index);
-  return path;
-}
-
-// Replaces each longest reference in `expr` with `locate` of its path.
-ExprPtr Relocate(const ExprPtr& expr, const std::function<ExprPtr(const Path&)>& locate) {
-  return ReplaceParts(expr, [&](const ExprPtr& part) {
-    return IsReference(*part) ? locate(PathOf(*part)) : nullptr;
-  });
-}
-
-void AddPaths(const ExprPtr& expr, Paths& paths) {
-  ReplaceParts(expr, [&](const ExprPtr& part) -> ExprPtr {
-    if (!IsReference(*part)) return nullptr;
-    paths.insert(PathOf(*part));
-    return part;
-  });
-}
-
-ExprPtr Follow(ExprPtr row, std::span<const uint32_t> fields) {
-  for (const uint32_t field : fields) row = FieldOf(std::move(row), field);
-  return row;
-}
-
-// "bid.price".
-std::string NameOf(const Path& path, std::span<const Field> fields) {
-  std::string name;
-  for (const uint32_t index : path) {
-    name += (name.empty() ? "" : ".") + fields[index].name;
-    fields = fields[index].type.fields();
-  }
-  return name;
-}
-
-// The same expression over a pruned node.
-ExprPtr Over(const Schema& schema, const PathList& layout, const ExprPtr& expr) {
-  return Relocate(expr, [&](const Path& path) {
-    const uint32_t position = PositionOf(path, layout);
-    return Follow(ColumnOf(schema, position), std::span(path).subspan(layout[position].size()));
-  });
-}
-
-// A computed ROW stays whole, so that it is computed once.
-PathList OutputOf(const Projection& columns, const Paths& needed) {
-  Paths paths;
-  for (const Path& path : needed) {
-    paths.insert(IsReference(*columns.values[path[0]]) ? path : Path{path[0]});
-  }
-  return Outermost(paths);
-}
-
-Projection Keep(const Projection& columns, const PathList& layout) {
-  const Schema schema = columns.schema();
-  Projection kept;
-  for (const Path& path : layout) {
-    kept.Add(NameOf(path, schema), Follow(columns.values[path[0]], std::span(path).subspan(1)));
-  }
-  return kept;
-}
-
-Paths PathsIn(const Projection& columns) {
-  Paths paths;
-  for (const ExprPtr& value : columns.values) AddPaths(value, paths);
-  return paths;
-}
-
-// The part of `fields` that `paths` lead into, all of which share their first `depth` steps.
-std::vector<Field> Subset(std::span<const Field> fields, std::span<const Path> paths,
-                          size_t depth) {
-  std::vector<Field> subset;
-  while (!paths.empty()) {
-    const uint32_t index = paths[0][depth];
-    size_t count = 1;
-    while (count < paths.size() && paths[count][depth] == index) ++count;
-    Field field = fields[index];
-    if (paths[0].size() > depth + 1) {
-      field.type = Type::Row(Subset(field.type.fields(), paths.first(count), depth + 1))
-                       .WithNullable(field.type.nullable());
-    }
-    subset.push_back(std::move(field));
-    paths = paths.subspan(count);
-  }
-  return subset;
-}
-
-// What `path` in `all` is in a subset of it.
-ExprPtr LocateInSubset(const Path& path, std::span<const Field> all,
-                       std::span<const Field> subset) {
-  ExprPtr value;
-  for (const uint32_t step : path) {
-    uint32_t index = 0;
-    while (subset[index].name != all[step].name) ++index;
-    value = value ? FieldOf(value, index) : ColumnRef(index, subset[index].type);
-    all = all[step].type.fields();
-    subset = subset[index].type.fields();
-  }
-  return value;
-}
 
 class Pruner {
  public:
@@ -152,26 +26,42 @@ class Pruner {
     Paths needed;  // By all its consumers together.
     bool watermark_needed = false;
     PathList output;
-    PathList input;  // What it reads of each input.
+    PathList input;  // What it reads of each input, or of both sides of a join side by side.
     NodePtr pruned;
   };
 
   void PassNeedsOn(const Node& node) {
     Entry& entry = entries_[&node];
     std::visit([&](const auto& op) { Plan(op, node, entry); }, node.op);
-    for (const NodePtr& input : node.inputs) {
-      Entry& producer = entries_[input.get()];
-      producer.needed.insert(entry.input.begin(), entry.input.end());
-      producer.watermark_needed = producer.watermark_needed || entry.watermark_needed;
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      Entry& producer = entries_[node.inputs[i].get()];
+      for (Path& path : ReadOf(node, entry, i)) producer.needed.insert(std::move(path));
+      producer.watermark_needed |= entry.watermark_needed || WaitsForWatermarks(node);
     }
   }
 
+  static PathList ReadOf(const Node& node, const Entry& entry, size_t input) {
+    if (node.As<Join>() == nullptr) return entry.input;
+    const uint32_t width = Width(node.input());
+    const auto middle = std::ranges::lower_bound(entry.input, Path{width});
+    if (input == 0) return {entry.input.begin(), middle};
+    PathList right(middle, entry.input.end());
+    for (Path& path : right) path[0] -= width;
+    return right;
+  }
+
+  static uint32_t Width(const Node& node) { return static_cast<uint32_t>(node.schema.size()); }
+
   static void Plan(const Scan& scan, const Node& /*node*/, Entry& entry) {
+    const auto as_column = static_cast<uint32_t>(scan.columns.values.size());
+    const bool watermark_is_read = entry.needed.erase({as_column}) > 0;
+    entry.watermark_needed |= watermark_is_read;
     if (scan.watermark && entry.watermark_needed) {
       entry.needed.insert({scan.watermark->time_column});
       AddPaths(scan.watermark->expression, entry.needed);
     }
     entry.output = OutputOf(scan.columns, entry.needed);
+    if (watermark_is_read) entry.output.push_back({as_column});
   }
 
   static void Plan(const Calc& calc, const Node& /*node*/, Entry& entry) {
@@ -185,29 +75,68 @@ class Pruner {
     entry.input = entry.output = Outermost(entry.needed);
   }
 
-  static void Plan(const WindowAssign& assign, const Node& node, Entry& entry) {
-    const auto width = static_cast<uint32_t>(node.input().schema.size());
-    Paths reads(entry.needed.begin(), entry.needed.lower_bound({width}));
-    reads.insert({assign.windowing.time_column});
+  static void Plan(const Expand& expand, const Node& node, Entry& entry) {
+    for (uint32_t i = 0; i < Width(node); ++i) {
+      if (Needs(entry, i)) entry.output.push_back({i});
+    }
+    Paths reads;
+    for (const Projection& columns : expand.projections) {
+      reads.merge(PathsIn(Keep(columns, entry.output)));
+    }
+    entry.input = Outermost(reads);
+  }
+
+  static Paths ColumnsReadBy(Operator op) {
+    Paths reads;
+    ForEachColumn(op, [&](uint32_t column) { reads.insert({column}); });
+    return reads;
+  }
+
+  // For an operator that puts out what it reads, and then columns of its own.
+  static void PassThrough(const Node& node, Entry& entry) {
+    Paths reads = ColumnsReadBy(node.op);
+    reads.insert(entry.needed.begin(), entry.needed.lower_bound({Width(node.input())}));
     entry.input = entry.output = Outermost(reads);
-    for (uint32_t i = width; i < node.schema.size(); ++i) entry.output.push_back({i});
+  }
+
+  static void Plan(const WindowAssign& /*op*/, const Node& node, Entry& entry) {
+    PassThrough(node, entry);
+    for (uint32_t i = Width(node.input()); i < Width(node); ++i) entry.output.push_back({i});
+  }
+
+  static void Plan(const Over& /*op*/, const Node& node, Entry& entry) {
+    PassThrough(node, entry);
+    const uint32_t rank = Width(node.input());
+    if (Needs(entry, rank)) entry.output.push_back({rank});
+  }
+
+  static void Plan(const Join& join, const Node& node, Entry& entry) {
+    const uint32_t width = Width(node.input());
+    Paths reads = entry.needed;
+    const auto read = [&](const Join::Key& key) {
+      reads.insert({Path{key.left}, Path{width + key.right}});
+    };
+    std::ranges::for_each(join.keys, read);
+    if (join.window_ends) read(*join.window_ends);
+    if (join.condition) AddPaths(join.condition, reads);
+    entry.input = Outermost(reads);
+    entry.output = join.PutsOutRight() ? entry.input : ReadOf(node, entry, 0);
   }
 
   static void Plan(const Aggregate& aggregate, const Node& node, Entry& entry) {
-    Paths reads;
-    for (const uint32_t key : aggregate.keys) reads.insert({key});
-    if (aggregate.windowing) reads.insert({aggregate.windowing->time_column});
     const size_t keys = aggregate.keys.size();
-    for (uint32_t i = 0; i < node.schema.size(); ++i) {
-      if (i >= keys && i < keys + aggregate.calls.size()) {
-        if (!Needs(entry, i)) continue;
-        for (const uint32_t argument : aggregate.calls[i - keys].arguments)
-          reads.insert({argument});
-      }
-      entry.output.push_back({i});
+    for (uint32_t i = 0; i < Width(node); ++i) {
+      const bool is_call = i >= keys && i < keys + aggregate.calls.size();
+      if (!is_call || Needs(entry, i)) entry.output.push_back({i});
     }
+    Aggregate needed = aggregate;
+    DropUnneededCalls(needed, entry);
+    Paths reads = ColumnsReadBy(needed);
+    const uint32_t width = Width(node.input());
+    if (needed.IsSpread()) reads.insert({width - 1});
+    for (uint32_t i = 0; aggregate.keeps_late_rows && i < width; ++i) reads.insert({i});
     entry.input = Outermost(reads);
-    entry.watermark_needed = aggregate.windowing.has_value();
+    entry.watermark_needed = false;
   }
 
   // A sink takes every column.
@@ -223,14 +152,38 @@ class Pruner {
   void Rebuild(const Node& node) {
     Entry& entry = entries_.at(&node);
     std::vector<NodePtr> inputs;
-    for (const NodePtr& input : node.inputs) inputs.push_back(Narrow(*input, entry.input));
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      inputs.push_back(Narrow(*node.inputs[i], ReadOf(node, entry, i)));
+    }
     Operator op = node.op;
-    std::visit(Overloaded{[&](Scan& scan) { Prune(scan, entry); },
-                          [&](Calc& calc) { Prune(calc, entry, inputs[0]->schema); },
-                          [&](WindowAssign& assign) { Move(assign.windowing.time_column, entry); },
-                          [&](Aggregate& aggregate) { Prune(aggregate, entry); }, [](auto&) {}},
-               op);
-    entry.pruned = MakeNode(std::move(op), std::move(inputs), node.span, node.state);
+    std::visit(
+        Overloaded{
+            [&](Scan& scan) { Prune(scan, entry); },
+            [&](Calc& calc) { calc.columns = Keep(calc.columns, entry.output); },
+            [&](Expand& expand) {
+              for (Projection& columns : expand.projections) columns = Keep(columns, entry.output);
+            },
+            [&](Aggregate& aggregate) { DropUnneededCalls(aggregate, entry); },
+            [&](Join& join) { MoveKeys(join, ReadOf(node, entry, 0), ReadOf(node, entry, 1)); },
+            [&](Over& over) { over.outputs_rank = entry.output.size() > entry.input.size(); },
+            [](auto&) {}},
+        op);
+    if (!inputs.empty()) {
+      const Schema read = JoinedSchema(inputs);
+      ForEachExpression(op, [&](ExprPtr& expr) { expr = Onto(read, entry.input, expr); });
+      ForEachColumn(op, [&](uint32_t& column) { column = PositionOf({column}, entry.input); });
+    }
+    entry.pruned = MakeNode(std::move(op), std::move(inputs), node.span, StateOf(node, entry));
+  }
+
+  static StateName StateOf(const Node& node, const Entry& entry) {
+    StateName state = node.state;
+    if (state.columns.empty()) return state;
+    Schema meanings = JoinedSchema(node.inputs);
+    for (size_t i = 0; i < meanings.size(); ++i) meanings[i].name = state.columns[i];
+    state.columns.clear();
+    for (const Path& path : entry.input) state.columns.push_back(NameOf(path, meanings));
+    return state;
   }
 
   // Exactly `layout` of a pruned node, which puts out more if it has other consumers.
@@ -238,45 +191,38 @@ class Pruner {
     const Entry& entry = entries_.at(&node);
     if (entry.output == layout) return entry.pruned;
     Projection columns = Keep(Projection::Of(node.schema), layout);
-    for (ExprPtr& value : columns.values) value = Over(entry.pruned->schema, entry.output, value);
+    for (ExprPtr& value : columns.values) value = Onto(entry.pruned->schema, entry.output, value);
     return MakeNode(Calc{std::move(columns)}, {entry.pruned}, node.span);
   }
 
-  static void Move(uint32_t& column, const Entry& entry) {
-    column = PositionOf({column}, entry.input);
+  static void MoveKeys(Join& join, const PathList& left, const PathList& right) {
+    const auto move = [&](Join::Key& key) {
+      key.left = PositionOf({key.left}, left);
+      key.right = PositionOf({key.right}, right);
+    };
+    std::ranges::for_each(join.keys, move);
+    if (join.window_ends) move(*join.window_ends);
   }
 
   static void Prune(Scan& scan, const Entry& entry) {
-    scan.columns = Keep(scan.columns, entry.output);
-    Schema read = Subset(scan.read, Outermost(PathsIn(scan.columns)), 0);
-    for (ExprPtr& value : scan.columns.values) {
-      value =
-          Relocate(value, [&](const Path& path) { return LocateInSubset(path, scan.read, read); });
-    }
-    scan.read = std::move(read);
+    const PathList computed = OutputOf(scan.columns, entry.needed);
+    scan.columns = Keep(scan.columns, computed);
+    scan.read = NarrowFields(scan.read, scan.columns);
     if (!entry.watermark_needed) scan.watermark.reset();
     if (scan.watermark) {
       scan.watermark = {PositionOf({scan.watermark->time_column}, entry.output),
-                        Over(scan.columns.schema(), entry.output, scan.watermark->expression)};
+                        Onto(scan.columns.schema(), entry.output, scan.watermark->expression),
+                        entry.output.size() > computed.size()};
     }
   }
 
-  static void Prune(Calc& calc, const Entry& entry, const Schema& input) {
-    calc.columns = Keep(calc.columns, entry.output);
-    for (ExprPtr& value : calc.columns.values) value = Over(input, entry.input, value);
-    if (calc.filter) calc.filter = Over(input, entry.input, calc.filter);
-  }
-
-  static void Prune(Aggregate& aggregate, const Entry& entry) {
+  static void DropUnneededCalls(Aggregate& aggregate, const Entry& entry) {
     std::vector<Aggregate::Call> calls;
     for (size_t i = 0; i < aggregate.calls.size(); ++i) {
       if (!Needs(entry, static_cast<uint32_t>(aggregate.keys.size() + i))) continue;
       calls.push_back(std::move(aggregate.calls[i]));
-      for (uint32_t& argument : calls.back().arguments) Move(argument, entry);
     }
     aggregate.calls = std::move(calls);
-    for (uint32_t& key : aggregate.keys) Move(key, entry);
-    if (aggregate.windowing) Move(aggregate.windowing->time_column, entry);
   }
 
   std::unordered_map<const Node*, Entry> entries_;

@@ -1,5 +1,4 @@
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_join.h>
 
 #include <unordered_map>
 
@@ -16,16 +15,22 @@ class Key {
     Add(std::to_string(node.op.index()));
     Add(node.state.id);
     for (const NodePtr& input : node.inputs) AddAddress(input.get());
-    std::visit(Overloaded{[&](const Calc& calc) { AddCalc(calc); }, [&](const Union&) {},
-                          [&](const WindowAssign& assign) { AddWindows(assign.windowing); },
-                          [&](const Aggregate& aggregate) { AddAggregate(aggregate); },
-                          // A table has one Scan already, and each sink must take its rows.
-                          [&](const auto&) { AddAddress(&node); }},
-               node.op);
+    std::visit(
+        Overloaded{
+            [&](const Calc& calc) { Add(calc.filter ? "filtered" : ""); }, [&](const Union&) {},
+            [&](const Expand& expand) { Add(absl::StrCat(expand.projections.size())); },
+            [&](const WindowAssign& assign) { AddWindows(assign.windowing); },
+            [&](const Aggregate& aggregate) { AddAggregate(aggregate); },
+            [&](const Join& join) { AddJoin(join); }, [&](const Over& over) { AddOver(over); },
+            // A table has one Scan already, and each sink must take its rows.
+            [&](const auto&) { AddAddress(&node); }},
+        node.op);
     Operator op = node.op;
     ForEachExpression(op, [&](const ExprPtr& expr) {
       if (!expr->deterministic) AddAddress(&node);
+      Add(ToProto(*expr).SerializeAsString());
     });
+    ForEachColumn(op, [&](uint32_t column) { Add(absl::StrCat(column)); });
   }
 
   const std::string& text() const { return text_; }
@@ -34,22 +39,30 @@ class Key {
   void Add(const std::string& part) { absl::StrAppend(&text_, part.size(), ":", part); }
   void AddAddress(const Node* node) { Add(fmt::format("{}", static_cast<const void*>(node))); }
 
-  void AddCalc(const Calc& calc) {
-    Add(calc.filter ? ToProto(*calc.filter).SerializeAsString() : "");
-    for (const ExprPtr& value : calc.columns.values) Add(ToProto(*value).SerializeAsString());
-  }
-
   void AddWindows(const Windowing& windowing) {
-    Add(absl::StrCat(windowing.time_column, " ", windowing.window.SerializeAsString()));
+    Add(absl::StrCat(windowing.partition_keys.size(), " ", windowing.window.SerializeAsString()));
   }
 
   void AddAggregate(const Aggregate& aggregate) {
-    Add(absl::StrJoin(aggregate.keys, ","));
+    Add(absl::StrCat(aggregate.keys.size(), aggregate.start_key ? " with start" : ""));
     for (const Aggregate::Call& call : aggregate.calls) {
-      Add(absl::StrCat(call.function, call.distinct ? " DISTINCT " : " ",
-                       absl::StrJoin(call.arguments, ",")));
+      Add(absl::StrCat(call.function, call.distinct ? " DISTINCT " : " ", call.arguments.size()));
     }
     if (aggregate.windowing) AddWindows(*aggregate.windowing);
+  }
+
+  void AddJoin(const Join& join) {
+    Add(absl::StrCat(join.kind));
+    for (const Join::Key& key : join.keys) {
+      Add(absl::StrCat(key.left, key.null_safe ? "<=>" : "=", key.right));
+    }
+    Add(join.window_ends ? absl::StrCat(join.window_ends->left, " ", join.window_ends->right) : "");
+  }
+
+  void AddOver(const Over& over) {
+    Add(absl::StrCat(over.function, " ", over.partition_keys.size(), " ", over.outputs_rank));
+    for (const Over::SortKey& key : over.order) Add(absl::StrCat(key.descending, key.nulls_first));
+    Add(over.kept ? absl::StrCat(over.kept->first, " ", over.kept->last) : "");
   }
 
   std::string text_;

@@ -42,13 +42,7 @@ bool UsesAComputedColumnTwice(Operator upper, const Calc& lower) {
 // row that `first` removes.
 ExprPtr Both(const ExprPtr& first, const ExprPtr& second) {
   if (!first || !second) return first ? first : second;
-  std::vector<ExprPtr> terms;
-  for (const ExprPtr& condition : {first, second}) {
-    const std::vector<ExprPtr> parts =
-        condition->function == "AND" ? condition->arguments : std::vector{condition};
-    terms.insert(terms.end(), parts.begin(), parts.end());
-  }
-  return Call("AND", std::move(terms));
+  return Conjunction(Conjuncts(Call("AND", {first, second})));
 }
 
 // One Calc that does what `upper` does to the output of `lower`, if that is as good.

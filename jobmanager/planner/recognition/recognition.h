@@ -1,0 +1,27 @@
+// Rules that recognize the special cases of Join and Over. What they find decides time attributes
+// and change kinds, which the rest of the query depends on, so the binder applies them as it goes.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "jobmanager/planner/logical/plan.h"
+
+namespace weir::planner {
+
+// A join that equates the starts and the ends of its inputs' windows is a window join.
+void RecognizeWindowJoin(Join& join, const Node& left, const Node& right);
+
+// A ranking that is partitioned by both bounds of its input's windows ranks each window.
+void RecognizeWindowRank(Over& over, const Node& input);
+
+// A ranking is a Top-N if `conditions` bound its rank, their column `rank`, from above. Takes those
+// that it now applies.
+void RecognizeTopN(Over& over, uint32_t rank, std::vector<ExprPtr>& conditions);
+
+// Hands `conditions` on the columns of `rows` down to the joins and rankings that can apply them,
+// and leaves the others. Returns what takes the place of `rows`, built by `add`.
+using AddNode = std::function<NodePtr(Operator, std::vector<NodePtr>, const sql::Span&)>;
+NodePtr AbsorbConditions(const NodePtr& rows, std::vector<ExprPtr>& conditions, const AddNode& add);
+
+}  // namespace weir::planner

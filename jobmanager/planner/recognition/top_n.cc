@@ -1,0 +1,67 @@
+#include <algorithm>
+#include <limits>
+
+#include "common/expr/function.h"
+#include "jobmanager/planner/recognition/recognition.h"
+
+namespace weir::planner {
+namespace {
+
+constexpr int64_t kNoLimit = std::numeric_limits<int64_t>::max();
+
+// The ranks for which `condition` holds, if it compares the rank with an integer.
+std::optional<Over::Ranks> RanksOf(const Expr& condition, uint32_t rank) {
+  if (condition.kind != Expr::Kind::kCall || condition.arguments.size() != 2) return std::nullopt;
+  const auto is_rank = [&](size_t i) {
+    return condition.arguments[i]->kind == Expr::Kind::kColumn &&
+           condition.arguments[i]->index == rank;
+  };
+  if (!is_rank(0) && !is_rank(1)) return std::nullopt;
+  const ExprPtr bound = FoldConstants(condition.arguments[is_rank(0) ? 1 : 0]);
+  if (!bound->type.IsInteger() || expr::ConstantOf<int64_t>(*bound) == nullptr) return std::nullopt;
+  const int64_t value = std::clamp<int64_t>(*expr::ConstantOf<int64_t>(*bound), 0, kNoLimit - 1);
+  const auto is = [&](const char* rank_first, const char* rank_second) {
+    return condition.function == (is_rank(0) ? rank_first : rank_second);
+  };
+  if (is("=", "=")) return Over::Ranks{value, value};
+  if (is("<=", ">=")) return Over::Ranks{1, value};
+  if (is("<", ">")) return Over::Ranks{1, value - 1};
+  if (is(">=", "<=")) return Over::Ranks{value, kNoLimit};
+  if (is(">", "<")) return Over::Ranks{value + 1, kNoLimit};
+  return std::nullopt;
+}
+
+}  // namespace
+
+void RecognizeTopN(Over& over, uint32_t rank, std::vector<ExprPtr>& conditions) {
+  Over::Ranks kept{1, kNoLimit};
+  std::vector<ExprPtr> others;
+  for (const ExprPtr& condition : conditions) {
+    if (const std::optional<Over::Ranks> ranks = RanksOf(*condition, rank)) {
+      kept = {std::max(kept.first, ranks->first), std::min(kept.last, ranks->last)};
+    } else {
+      others.push_back(condition);
+    }
+  }
+  if (kept.last == kNoLimit) return;
+  // If no rank passes, the conditions stay to remove the one that is kept.
+  over.kept = kept.first <= kept.last ? kept : Over::Ranks{};
+  if (kept.first <= kept.last) conditions = std::move(others);
+}
+
+void RecognizeWindowRank(Over& over, const Node& input) {
+  const auto is = [&](WindowColumn part) {
+    return [&input, part](uint32_t key) { return input.time[key].window_part == part; };
+  };
+  std::vector<uint32_t>& keys = over.partition_keys;
+  const auto end = std::ranges::find_if(keys, is(WindowColumn::kEnd));
+  if (end == keys.end() || std::ranges::none_of(keys, is(WindowColumn::kStart))) return;
+  over.window_end = *end;
+  std::erase_if(keys, is(WindowColumn::kEnd));
+  std::erase_if(keys, is(WindowColumn::kTime));
+  // That is deduplication, which keeps the last row.
+  over.last_wins_ties = over.order.size() == 1 && over.order[0].descending &&
+                        input.time[over.order[0].column].was_attribute;
+}
+
+}  // namespace weir::planner
