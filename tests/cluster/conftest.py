@@ -1,3 +1,4 @@
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,6 +14,7 @@ def machine(tmp_path: Path) -> Iterator[Machine]:
     machine = Machine(tmp_path)
     yield machine
     machine.close()
+    print(machine.logs(), file=sys.stderr)  # pytest shows it on a failure.
 
 
 @pytest.fixture

@@ -7,7 +7,6 @@ import os
 import re
 import socket
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -53,7 +52,7 @@ class Outcome:
     err: str
 
     def final_rows(self) -> list[tuple[Any, ...]]:
-        """What a changelog that was printed as JSON leaves, sorted."""
+        """What a changelog that was printed as JSON leaves, in a fixed order."""
         rows = []
         for change in (json.loads(line, parse_float=Decimal) for line in self.out.splitlines()):
             row = tuple(change["row"].values())
@@ -61,7 +60,7 @@ class Outcome:
                 rows.append(row)
             else:
                 rows.remove(row)
-        return sorted(rows)
+        return sorted(rows, key=repr)
 
     def rows(self) -> list[tuple[Any, ...]]:
         """The values of an insert-only result that was printed as JSON."""
@@ -124,7 +123,10 @@ class Machine:
     def close(self) -> None:
         for process in self._processes:
             process.kill()
-            print(f"--- {process.popen.args!r}\n{process.output()[-4000:]}", file=sys.stderr)  # Shown on a failure.
+
+    def logs(self) -> str:
+        """The end of what each process wrote."""
+        return "".join(f"--- {process.popen.args!r}\n{process.output()[-4000:]}\n" for process in self._processes)
 
     def write(self, name: str, text: str) -> Path:
         file = self.folder / name

@@ -55,6 +55,7 @@ rocksdb::Options MakeOptions(size_t cache_bytes) {
   options.target_file_size_base = kFileBytes;
   options.max_manifest_file_size = 256 << 10;  // Each snapshot copies it whole.
   options.max_file_opening_threads = 1;
+  options.db_host_id = "";  // Or else every file of a savepoint names the machine.
   options.allow_fallocate = false;
   options.stats_dump_period_sec = 0;
   options.stats_persist_period_sec = 0;
