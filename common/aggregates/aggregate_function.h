@@ -27,17 +27,19 @@ struct AggregateSetup {
   std::span<const Type> arguments;
   Type result;
   bool retracts = false;
-  bool distinct = false;  // Matters only where the result depends on order.
+  bool distinct = false;
+  bool ordered = false;  // As the function says.
 };
 
 struct AggregateFunction {
   // What the result depends on. Accumulators that keep only one value cannot retract, so over a
-  // changelog the operator keeps all values in order and shows them the first. Those that depend on
-  // order see every row, and do DISTINCT themselves.
-  enum class Depends : uint8_t { kOnAllRows, kOnLeastValue, kOnGreatestValue, kOnOrder };
+  // changelog the operator keeps all values in order and shows them the first. Where the result
+  // needs all values, the operator keeps them too, so that an update need not load the others. It
+  // shows them for each result, a group at a time and in order, with their counts as a last column.
+  enum class Depends : uint8_t { kOnAllRows, kOnLeastValue, kOnGreatestValue, kOnAllValues };
 
-  // How the planner passes the arguments. Accumulators skip a row with a NULL argument, which is
-  // also how FILTER works, so a function that needs to see NULLs takes its arguments in one ROW.
+  // How the arguments are passed. Accumulators skip a row with a NULL argument, which is also how
+  // FILTER works, so a function that needs to see NULLs takes its arguments in one ROW.
   enum class Takes : uint8_t {
     kValues,
     kRow,
@@ -46,10 +48,12 @@ struct AggregateFunction {
 
   std::string_view name;
   std::string_view usage;
-  std::string_view description;
+  std::string_view description;  // Empty for a variant that another one describes.
   Depends depends = Depends::kOnAllRows;
+  // Whether values are ordered by when they came. A column of arrivals.h then goes before them.
+  bool ordered = false;
   Takes takes = Takes::kValues;
-  bool keeps_nulls = false;  // Unless the call says otherwise. Needs a ROW.
+  bool keeps_nulls = false;  // Needs a ROW.
   // If set, a second argument must be a constant, and this throws if it is a bad one.
   void (*check_constant)(const Column& constant) = nullptr;
   Type (*result_type)(std::span<const Type> arguments) = nullptr;

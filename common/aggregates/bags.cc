@@ -23,7 +23,7 @@ ColumnPtr MakeMultisets(const Collected& collected, const Type& result) {
     }
     counts->MutableValues<int64_t>()[i] = collected.counts[i];
   }
-  return Column::MakeList(result, collected.groups, {collected.values, counts});
+  return Column::MakeList(result, collected.groups, {collected.arguments[0], counts});
 }
 
 ColumnPtr OnlyValues(const Collected& collected, const Type& result) {
@@ -32,7 +32,7 @@ ColumnPtr OnlyValues(const Collected& collected, const Type& result) {
     if (group.size == 0) {
       out.AddNull();
     } else if (group.size == 1 && collected.counts[group.begin] == 1) {
-      out.AddFrom(*collected.values->fields()[0], group.begin);
+      out.AddFrom(*collected.arguments[0]->fields()[0], group.begin);
     } else {
       throw Invalid("there is more than one row where a single value is needed");
     }
@@ -49,9 +49,9 @@ Type JsonObjectType(std::span<const Type> arguments) {
 }
 
 ColumnPtr MakeJsonObjects(const Collected& collected, const Type& result) {
-  const Column& key_column = *collected.values->fields()[0];
+  const Column& key_column = *collected.arguments[0]->fields()[0];
   const auto keys = key_column.Values<StringRef>();
-  const Column& values = *collected.values->fields()[1];
+  const Column& values = *collected.arguments[0]->fields()[1];
   ColumnBuilder out(result);
   std::string text;
   for (const ListRef group : collected.groups) {
@@ -78,10 +78,10 @@ double NumberAt(const Column& numbers, size_t row) {
 }
 
 // Of a number, or of an ARRAY of them.
-std::vector<double> FractionsOf(const Column& constant) {
+std::vector<double> FractionsOf(const Column& constant, RowIndex row) {
   const bool is_array = constant.layout() == Layout::kList;
   const Column& numbers = is_array ? *constant.fields()[0] : constant;
-  const ListRef rows = is_array ? constant.Values<ListRef>()[0] : ListRef{0, 1};
+  const ListRef rows = is_array ? constant.Values<ListRef>()[row] : ListRef{row, 1};
   std::vector<double> fractions;
   for (RowIndex i = rows.begin; i < rows.end(); ++i) {
     const double fraction = fractions.emplace_back(NumberAt(numbers, i));
@@ -117,23 +117,31 @@ double Interpolate(const Column& values, RowIndex first, std::span<const Int128>
   return (std::ceil(rank) - rank) * below + (rank - std::floor(rank)) * above;
 }
 
+// How many rows there are up to each value of the group. A frequency below 1 counts for nothing.
+void AddUpFrequencies(const Collected& collected, ListRef group, std::vector<Int128>& totals) {
+  const auto& arguments = collected.arguments;
+  totals.clear();
+  Int128 total = 0;
+  for (RowIndex i = group.begin; i < group.end(); ++i) {
+    const int64_t frequency = arguments.size() > 2 ? arguments[2]->Values<int64_t>()[i] : 1;
+    totals.push_back(total += Int128{collected.counts[i]} * std::max<int64_t>(frequency, 0));
+  }
+}
+
 ColumnPtr Percentiles(const Collected& collected, const Type& result) {
-  if (!collected.constant) return Column::MakeNulls(result, collected.groups.size());
-  const std::vector<double> fractions = FractionsOf(*collected.constant);
   ColumnBuilder out(result);
   ColumnBuilder& numbers = result.IsNested() ? out.field(0) : out;
+  std::vector<double> fractions;
   std::vector<Int128> totals;
   for (const ListRef group : collected.groups) {
-    if (group.size == 0) {
+    AddUpFrequencies(collected, group, totals);
+    if (totals.empty() || totals.back() == 0) {
       out.AddNull();
       continue;
     }
-    totals.clear();
-    Int128 total = 0;
-    for (RowIndex i = group.begin; i < group.end(); ++i)
-      totals.push_back(total += collected.counts[i]);
+    if (fractions.empty()) fractions = FractionsOf(*collected.arguments[1], group.begin);
     for (const double fraction : fractions) {
-      numbers.Add(Interpolate(*collected.values, group.begin, totals, fraction));
+      numbers.Add(Interpolate(*collected.arguments[0], group.begin, totals, fraction));
     }
     if (result.IsNested()) out.Close();
   }
@@ -141,46 +149,52 @@ ColumnPtr Percentiles(const Collected& collected, const Type& result) {
 }
 
 using Takes = AggregateFunction::Takes;
+constexpr auto kOnAllValues = AggregateFunction::Depends::kOnAllValues;
+
+constexpr AggregateFunction JsonObjects(std::string_view name, bool keeps_nulls,
+                                        std::string_view description = "") {
+  return {.name = name,
+          .usage = "JSON_OBJECTAGG([KEY] text VALUE value [NULL ON NULL | ABSENT ON NULL])",
+          .description = description,
+          .depends = kOnAllValues,
+          .takes = Takes::kRowWithJson,
+          .keeps_nulls = keeps_nulls,
+          .result_type = JsonObjectType,
+          .make = Collecting<MakeJsonObjects>};
+}
 
 constexpr std::array kFunctions = {
     AggregateFunction{.name = "COLLECT",
                       .usage = "COLLECT(value)",
                       .description = "A MULTISET of the values that are not NULL.",
+                      .depends = kOnAllValues,
                       .result_type =
                           [](std::span<const Type> types) {
                             return Type::Multiset(OnlyArgument(types)).NotNull();
                           },
-                      .make = Collecting<Keep::kCounts, MakeMultisets>},
+                      .make = Collecting<MakeMultisets>},
     AggregateFunction{.name = "SINGLE_VALUE",
                       .usage = "SINGLE_VALUE(value)",
                       .description = "The value of the only row; an error if there are more.",
+                      .depends = kOnAllValues,
                       .takes = Takes::kRow,
                       .keeps_nulls = true,
                       .result_type =
                           [](std::span<const Type> types) {
                             return WrappedArguments(types, 1)[0].type.WithNullable(true);
                           },
-                      .make = Collecting<Keep::kCounts, OnlyValues>},
-    AggregateFunction{
-        .name = "JSON_OBJECTAGG",
-        .usage = "JSON_OBJECTAGG([KEY] text VALUE value [NULL ON NULL | ABSENT ON NULL])",
-        .description = "A JSON object, with NULLs by default. Its keys must be unique.",
-        .takes = Takes::kRowWithJson,
-        .keeps_nulls = true,
-        .result_type = JsonObjectType,
-        .make = Collecting<Keep::kCounts, MakeJsonObjects>},
-    AggregateFunction{.name = "JSON_OBJECTAGG ABSENT ON NULL",
-                      .usage = "JSON_OBJECTAGG([KEY] text VALUE value ABSENT ON NULL)",
-                      .takes = Takes::kRowWithJson,
-                      .result_type = JsonObjectType,
-                      .make = Collecting<Keep::kCounts, MakeJsonObjects>},
+                      .make = Collecting<OnlyValues>},
+    JsonObjects("JSON_OBJECTAGG", true,
+                "A JSON object, with NULLs by default. Its keys must be unique."),
+    JsonObjects("JSON_OBJECTAGG ABSENT ON NULL", false),
     AggregateFunction{
         .name = "PERCENTILE",
         .usage = "PERCENTILE(number, percentage or ARRAY of them [, frequency])",
         .description = "The exact percentile, interpolated; a percentage is from 0.0 to 1.0.",
-        .check_constant = [](const Column& constant) { FractionsOf(constant); },
+        .depends = kOnAllValues,
+        .check_constant = [](const Column& constant) { FractionsOf(constant, 0); },
         .result_type = PercentileType,
-        .make = Collecting<Keep::kCounts, Percentiles>},
+        .make = Collecting<Percentiles>},
 };
 
 }  // namespace

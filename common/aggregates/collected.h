@@ -7,34 +7,25 @@
 #include "common/aggregates/accumulators.h"
 #include "common/aggregates/aggregate_function.h"
 
-// Accumulators that keep the values of their first argument, of any type. A second argument is a
-// constant, and a third says how often a row counts.
+// The accumulators of the functions that depend on all values.
 namespace weir {
 
-// What all groups hold.
+// The values of all groups, ascending or in order of arrival.
 struct Collected {
-  std::vector<ListRef> groups;  // Rows of `values` and `counts`.
-  ColumnPtr values;
-  std::vector<int64_t> counts;
-  ColumnPtr constant;  // One row. Null if there is none, or if no group has a value.
+  std::vector<ListRef> groups;  // Rows of `arguments` and `counts`. They may leave some out.
+  std::vector<ColumnPtr> arguments;
+  std::vector<int64_t> counts;  // At least 1, and no more if order counts.
 };
 
 // Gives a row for each group.
 using Summarize = ColumnPtr (*)(const Collected& collected, const Type& result);
 
-enum class Keep : uint8_t {
-  kCounts,  // Each value once, ascending, with its count.
-  kAll,     // In order of arrival, also when states merge in another order.
-  kFirst,   // Like kAll, but free to drop the others.
-  kLast,
-};
-
-std::unique_ptr<Accumulators> Collect(const AggregateSetup& setup, Keep keep, Summarize summarize);
+std::unique_ptr<Accumulators> Collect(const AggregateSetup& setup, Summarize summarize);
 
 // For AggregateFunction::make.
-template <Keep kKeep, Summarize kSummarize>
+template <Summarize kSummarize>
 std::unique_ptr<Accumulators> Collecting(const AggregateSetup& setup) {
-  return Collect(setup, kKeep, kSummarize);
+  return Collect(setup, kSummarize);
 }
 
 }  // namespace weir

@@ -1,7 +1,6 @@
 #include "common/formats/csv/csv_decoder.h"
 
 #include <algorithm>
-#include <tuple>
 
 #include "common/base/text.h"
 #include "common/formats/batch_builder.h"
@@ -15,6 +14,15 @@ namespace {
 using Fault = Splitter::Fault;
 
 constexpr int kMostTitleLines = 10;
+
+struct Delimiter {
+  char character;
+  std::string_view name;
+  std::string_view spelling;
+};
+
+constexpr Delimiter kCommonDelimiters[] = {
+    {';', "semicolons", ";"}, {'\t', "tabs", "\\t"}, {'|', "bars", "|"}, {',', "commas", ","}};
 
 size_t IndexOf(std::span<const Field> fields, const std::string& name) {
   const auto found = std::find_if(fields.begin(), fields.end(),
@@ -34,7 +42,7 @@ struct Target {
 class CsvDecoder final : public Decoder {
  public:
   CsvDecoder(const Schema& columns, const Schema& read, const Dialect& dialect)
-      : columns_(columns), dialect_(dialect), splitter_(dialect), rows_(read) {
+      : columns_(columns), dialect_(dialect), splitter_(dialect_), rows_(read) {
     for (Slot& slot : rows_.slots()) {
       const size_t column = IndexOf(columns, slot.name());
       const auto declared = columns[column].type.fields();
@@ -47,6 +55,11 @@ class CsvDecoder final : public Decoder {
   bool Start(Block& block) override {
     Block ahead = block;
     if (!PeekRecord(ahead)) return block.last;
+    if (AdoptDeclaredDelimiter()) {
+      splitter_.Consume(block = ahead);
+      return Start(block);
+    }
+    AdoptDelimiterOfHeader(ahead);
     first_line_ = ahead.line;
     const Header header(columns_, splitter_.Texts());
     // Flink's users skip a header with other names by ignoring errors.
@@ -56,6 +69,7 @@ class CsvDecoder final : public Decoder {
       for (Target& target : targets_) target.cell = positions[target.column];
       width_ = splitter_.cells().size();
       has_header_ = true;
+      dialect_.blanks_follow_delimiter = HasBlankAfterEachDelimiter();
       splitter_.Consume(block);
       return true;
     }
@@ -75,13 +89,54 @@ class CsvDecoder final : public Decoder {
   }
 
  private:
-  // A line of blanks is a record only in a table of one column.
   bool PeekRecord(Block& block) {
     for (; splitter_.Peek(block); splitter_.Consume(block)) {
-      if (width_ == 1 || splitter_.cells().size() > 1) return true;
-      if (!TrimBlanks(splitter_.text()).empty()) return true;
+      if (width_ == 1 || !IsEmptyLine()) return true;
     }
     return false;
+  }
+
+  // Bare delimiters are how Flink writes a row of NULLs, but below a header they are how a
+  // spreadsheet writes an empty row.
+  bool IsEmptyLine() const {
+    const std::string_view text = splitter_.text();
+    if (splitter_.cells().size() <= 1) return TrimBlanks(text).empty();
+    return has_header_ && text.find_first_not_of(dialect_.delimiter) == std::string_view::npos;
+  }
+
+  bool MayAdopt(char delimiter) const {
+    return !dialect_.delimiter_is_set && width_ > 1 && delimiter != dialect_.quote &&
+           delimiter != dialect_.escape;
+  }
+
+  // From Excel's first line "sep=;".
+  bool AdoptDeclaredDelimiter() {
+    for (const Delimiter& common : kCommonDelimiters) {
+      if (splitter_.text() != std::string("sep=") + common.character) continue;
+      if (!MayAdopt(common.character)) break;
+      dialect_.delimiter = common.character;
+      return dialect_.delimiter_is_set = true;
+    }
+    return false;
+  }
+
+  // One that splits the first record into the names of all columns leaves no doubt.
+  void AdoptDelimiterOfHeader(Block block) {
+    const char usual = dialect_.delimiter;
+    for (const Delimiter& common : kCommonDelimiters) {
+      if (!MayAdopt(common.character)) continue;
+      dialect_.delimiter = common.character;
+      if (splitter_.Peek(block) && IsHeader()) return;
+    }
+    dialect_.delimiter = usual;
+    splitter_.Peek(block);
+  }
+
+  bool HasBlankAfterEachDelimiter() const {
+    const auto rest = splitter_.cells().subspan(1);
+    return !rest.empty() && std::ranges::all_of(rest, [](const Cell& cell) {
+      return !cell.quoted && cell.raw.starts_with(' ');
+    });
   }
 
   bool MayBeTitle() const {
@@ -206,9 +261,7 @@ class CsvDecoder final : public Decoder {
   // Advice, if another common delimiter would give the record enough cells.
   std::optional<std::string> OtherDelimiter() const {
     const std::string_view text = splitter_.text();
-    for (const auto& [delimiter, name, spelling] :
-         {std::tuple(';', "semicolons", ";"), std::tuple('\t', "tabs", "\\t"),
-          std::tuple('|', "bars", "|"), std::tuple(',', "commas", ",")}) {
+    for (const auto& [delimiter, name, spelling] : kCommonDelimiters) {
       const auto count = static_cast<size_t>(std::count(text.begin(), text.end(), delimiter));
       if (delimiter == dialect_.delimiter || count == 0 || count + 1 < width_) continue;
       return fmt::format(
@@ -229,7 +282,7 @@ class CsvDecoder final : public Decoder {
   }
 
   const Schema& columns_;
-  const Dialect& dialect_;
+  Dialect dialect_;  // With what the file has shown.
   Splitter splitter_;
   BatchBuilder rows_;
   std::vector<Target> targets_;

@@ -8,6 +8,8 @@ namespace weir::csv {
 // A table's `csv.*` options. The characters differ from each other, and none ends a line.
 struct Dialect {
   char delimiter = ',';
+  bool delimiter_is_set = false;         // If not, a file may show that it has another.
+  bool blanks_follow_delimiter = false;  // No option: only a file's header can show it.
   std::optional<char> quote = '"';
   std::optional<char> escape;
   std::string element_delimiter = ";";  // Between the parts of an ARRAY or ROW.

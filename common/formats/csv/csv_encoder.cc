@@ -26,6 +26,7 @@ class CsvEncoder final : public Encoder {
   void Encode(const Batch& batch, std::string& out) override {
     if (batch.size > 0 && std::exchange(at_start_, false) && LooksLikeHeader(batch)) {
       // Behind a true header, this row is read as data.
+      has_header_ = true;
       AppendRecord([&](size_t i) { AppendCell(columns_[i].name, columns_[i], out); }, out);
     }
     for (size_t row = 0; row < batch.size; ++row) {
@@ -49,8 +50,8 @@ class CsvEncoder final : public Encoder {
       if (i > 0) out += dialect_.delimiter;
       append_cell(i);
     }
-    if (out.size() == start) {
-      // A blank line would be skipped.
+    if (out.size() == start + (has_header_ ? columns_.size() - 1 : 0)) {
+      // A blank line would be skipped, and below a header so would bare delimiters.
       if (!dialect_.quote) throw NeedsQuotes(columns_.front(), "");
       out.append(2, *dialect_.quote);
     }
@@ -161,6 +162,7 @@ class CsvEncoder final : public Encoder {
   ValueStyle style_;
   int highest_special_;  // Flink quotes a text with any character up to this one.
   bool at_start_ = true;
+  bool has_header_ = false;
   std::string scratch_;
 };
 

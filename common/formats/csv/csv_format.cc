@@ -44,7 +44,9 @@ std::optional<char> ReadCharacter(TableOptions& options, const std::string& key,
 Dialect ReadDialect(TableOptions& options) {
   Dialect dialect;
   std::string taken;
-  dialect.delimiter = *ReadCharacter(options, "csv.field-delimiter", dialect.delimiter, taken);
+  const std::string delimiter = "csv.field-delimiter";
+  dialect.delimiter = *ReadCharacter(options, delimiter, dialect.delimiter, taken);
+  dialect.delimiter_is_set = options.Text(delimiter).has_value();
   const std::string quote = "csv.quote-character";
   if (options.Flag("csv.disable-quote-character")) {
     if (options.Text(quote)) options.Refuse(quote, "left out when quotes are disabled");

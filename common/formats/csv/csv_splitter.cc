@@ -55,6 +55,7 @@ bool Splitter::Split(const Block& block) {
     if (cells_.size() > kMostCells) fault_ = Fault::kTooManyCells;
     if (fault_ != Fault::kNone || *at != dialect_.delimiter) break;
     ++at;
+    while (dialect_.blanks_follow_delimiter && *at == ' ') ++at;
   }
   if (!IsLineEnd(*at)) at = FindLineEnd(at);
 

@@ -251,6 +251,9 @@ class LineDecoder final : public Decoder {
           expected_, Quoted(line));
     }
     const size_t offset = fault_ - line.data();
+    if (*fault_ == '{' && line.substr(0, offset).ends_with("}\r")) {
+      return Invalid("the lines end with a bare CR; convert them, as with `tr '\\r' '\\n'`");
+    }
     return Invalid("malformed JSON: expected {} at byte {}, but found {}", expected_, offset + 1,
                    Quoted(line.substr(offset)));
   }

@@ -14,7 +14,7 @@ using Columns = std::vector<uint32_t>;
 
 bool CanSpread(const Aggregate& aggregate, const Settings& settings) {
   const auto needs_order = [](const Aggregate::Call& call) {
-    return FindAggregateFunction(call.function).depends == AggregateFunction::Depends::kOnOrder;
+    return FindAggregateFunction(call.function).ordered;
   };
   if (std::ranges::any_of(aggregate.calls, needs_order)) return false;
   // All buckets of a group must agree on when it ends.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/aggregates/arrivals.h"
 #include "common/data/key_encoding.h"
 #include "common/data/type_proto.h"
 
@@ -14,7 +15,8 @@ Feed FeedOf(const AggregateFunction& function, bool distinct, bool input_updates
   using Depends = AggregateFunction::Depends;
   if (function.depends == Depends::kOnAllRows)
     return distinct ? Feed::kDistinctValues : Feed::kRows;
-  if (!input_updates || function.depends == Depends::kOnOrder) return Feed::kRows;
+  if (function.depends == Depends::kOnAllValues) return Feed::kAllValues;
+  if (!input_updates && !(distinct && function.ordered)) return Feed::kRows;
   return function.depends == Depends::kOnLeastValue ? Feed::kLeastValue : Feed::kGreatestValue;
 }
 
@@ -31,6 +33,13 @@ Aggregation::Firing FiringOf(const proto::Firing& plan) {
 }
 
 }  // namespace
+
+Batch Aggregation::Call::ColumnsOf(const Batch& input) const {
+  Batch batch{.size = input.size, .kinds = input.kinds};
+  if (function->ordered) batch.columns.push_back(NumberArrivals(input.size));
+  for (const uint32_t column : arguments) batch.columns.push_back(input.columns[column]);
+  return batch;
+}
 
 Aggregation::Aggregation(const proto::Aggregation& plan)
     : keys(plan.keys().begin(), plan.keys().end()),

@@ -25,10 +25,15 @@ struct Aggregation {
     kDistinctValues,  // The final phase counts each value, and passes on its coming and going.
     kLeastValue,      // The final phase counts each value, and passes on the first in order.
     kGreatestValue,   // The same, with the values' bytes inverted so that the greatest is first.
+    kAllValues,       // The final phase counts each value, and passes all on for each result.
     kCounts,          // The spread phase has the values, and says how many came or went.
   };
 
   struct Call {
+    // What its accumulators read of the aggregation's input: if it is ordered, new numbers for the
+    // rows, and then its arguments.
+    Batch ColumnsOf(const Batch& input) const;
+
     const AggregateFunction* function = nullptr;
     std::vector<uint32_t> arguments;
     std::vector<Type> argument_types;

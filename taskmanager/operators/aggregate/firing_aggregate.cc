@@ -121,7 +121,7 @@ class FiringAggregate final : public WindowOperator {
         keys_.Add(changed.subkey());
         states_.Grow(group + 1);
         states_.Merge(group, groups_.Get(map, changed.subkey()).value());
-        values_.FeedExtremes({map, changed.subkey()}, group, states_);
+        values_.FeedResults({map, changed.subkey()}, group, states_);
       }
       shown_.Update(map, TimeMap::EndOf(window.name), keys_, states_, out);
       ForgetGroups();

@@ -45,7 +45,9 @@ class GroupAggregate final : public Operator {
     groups_.clear();
     keys_.clear();
     group_of_row_.resize(batch.size);
-    numbers_.NumberAll(group_of_row_, [&](size_t row) { return GroupNumbers::Pair{0, input_.key(row)}; });
+    numbers_.NumberAll(group_of_row_, [&](size_t row) {
+      return GroupNumbers::Pair{0, input_.key(row)};
+    });
     for (RowIndex row = 0; row < batch.size; ++row) {
       if (group_of_row_[row] < groups_.size()) continue;
       groups_.push_back({.first_row = row});
@@ -62,6 +64,9 @@ class GroupAggregate final : public Operator {
       groups_[group].existed = stored.has_value();
       if (stored) states_.Merge(group, *stored);
     }
+    for (GroupIndex group = 0; group < groups_.size(); ++group) {
+      if (groups_[group].existed) values_.FeedCollected({keys_[group]}, group, states_);
+    }
   }
 
   void MergePartials(size_t rows) {
@@ -74,7 +79,7 @@ class GroupAggregate final : public Operator {
       }
     }
     for (GroupIndex group = 0; group < groups_.size(); ++group) {
-      values_.FeedExtremes({keys_[group]}, group, states_);
+      values_.FeedResults({keys_[group]}, group, states_);
     }
   }
 

@@ -19,15 +19,16 @@ bool GroupStates::Queue::full() const {
 void GroupStates::Queue::Clear() {
   groups.clear();
   bytes.Clear();
-  kinds.clear();
+  counts.clear();
 }
 
 GroupStates::GroupStates(const Aggregation& aggregation)
     : aggregation_(aggregation), values_(aggregation.calls.size()) {
   for (const Aggregation::Call& call : aggregation.calls) {
     const Type result = call.function->result_type(call.argument_types);
-    accumulators_.push_back(call.function->make(
-        {call.argument_types, result, aggregation.input_updates, call.distinct}));
+    accumulators_.push_back(
+        call.function->make({call.argument_types, result, aggregation.input_updates, call.distinct,
+                             call.function->ordered}));
   }
 }
 
@@ -43,18 +44,13 @@ void GroupStates::AddRows(std::span<const GroupIndex> groups, const Batch& input
     row_counts_[groups[row]] += IsRetraction(input.KindOf(row)) ? -1 : 1;
   }
   GrowAccumulators();
-  Batch arguments{.size = input.size, .kinds = input.kinds};
   for (size_t i = 0; i < accumulators_.size(); ++i) {
     const Aggregation::Call& call = aggregation_.calls[i];
-    if (call.feed != Aggregation::Feed::kRows) continue;
-    arguments.columns.clear();
-    for (const uint32_t column : call.arguments) arguments.columns.push_back(input.columns[column]);
-    accumulators_[i]->Add(groups, arguments);
+    if (call.feed == Aggregation::Feed::kRows) accumulators_[i]->Add(groups, call.ColumnsOf(input));
   }
 }
 
-void GroupStates::AddValue(uint32_t call, GroupIndex group, std::string_view value,
-                           ChangeKind kind) {
+void GroupStates::AddValue(uint32_t call, GroupIndex group, std::string_view value, int64_t count) {
   if (aggregation_.calls[call].feed == Aggregation::Feed::kGreatestValue) {
     InvertBytes(value, inverted_);
     value = inverted_;
@@ -62,13 +58,12 @@ void GroupStates::AddValue(uint32_t call, GroupIndex group, std::string_view val
   Queue& queue = values_[call];
   queue.groups.push_back(group);
   queue.bytes.Add(value);
-  queue.kinds.push_back(kind);
+  queue.counts.push_back(count);
   if (queue.full()) ApplyValues(call);
 }
 
 void GroupStates::AddCount(uint32_t call, GroupIndex group, int64_t count) {
-  const ChangeKind kind = count > 0 ? ChangeKind::kInsert : ChangeKind::kDelete;
-  for (int64_t left = std::abs(count); left > 0; --left) AddValue(call, group, {}, kind);
+  for (int64_t left = std::abs(count); left > 0; --left) AddValue(call, group, {}, count);
 }
 
 void GroupStates::ClearValues(uint32_t call, GroupIndex group) {
@@ -142,18 +137,32 @@ void GroupStates::ApplyMerges() {
   merges_.Clear();
 }
 
+Batch GroupStates::Decode(const Aggregation::Call& call, const Queue& values) {
+  const Type bigint(TypeId::kBigInt);
+  Batch batch{.size = values.groups.size()};
+  if (call.feed != Aggregation::Feed::kCounts) {
+    std::vector<std::string_view> rest = values.bytes.Views();
+    if (call.function->ordered) batch.columns.push_back(DecodeKeyColumn(bigint, rest));
+    for (const Type& type : call.argument_types)
+      batch.columns.push_back(DecodeKeyColumn(type, rest));
+  }
+  if (call.feed == Aggregation::Feed::kAllValues) {
+    const auto counts = Column::Make(bigint, batch.size);
+    std::ranges::copy(values.counts, counts->MutableValues<int64_t>().begin());
+    batch.columns.push_back(counts);
+    return batch;
+  }
+  for (const int64_t count : values.counts) {
+    batch.kinds.push_back(count > 0 ? ChangeKind::kInsert : ChangeKind::kDelete);
+  }
+  return batch;
+}
+
 void GroupStates::ApplyValues(uint32_t call) {
   Queue& queue = values_[call];
   if (queue.groups.empty()) return;
-  Batch arguments{.size = queue.groups.size(), .kinds = queue.kinds};
-  if (aggregation_.calls[call].feed != Aggregation::Feed::kCounts) {
-    std::vector<std::string_view> values = queue.bytes.Views();
-    for (const Type& type : aggregation_.calls[call].argument_types) {
-      arguments.columns.push_back(DecodeKeyColumn(type, values));
-    }
-  }
   accumulators_[call]->Resize(size());
-  accumulators_[call]->Add(queue.groups, arguments);
+  accumulators_[call]->Add(queue.groups, Decode(aggregation_.calls[call], queue));
   queue.Clear();
 }
 

@@ -34,8 +34,9 @@ class GroupStates {
 
   // Row i of the aggregation's input goes to groups[i], for the calls that are fed by rows.
   void AddRows(std::span<const GroupIndex> groups, const Batch& input);
-  // For the other calls: arguments as in Partial::Value.
-  void AddValue(uint32_t call, GroupIndex group, std::string_view value, ChangeKind kind);
+  // For the other calls: arguments as in Partial::Value. Unless the call is fed all values, only
+  // the sign of `count` matters.
+  void AddValue(uint32_t call, GroupIndex group, std::string_view value, int64_t count);
   // For a spread call: this many distinct values came, or went.
   void AddCount(uint32_t call, GroupIndex group, int64_t count);
   // Forgets what the call was given for the group. Requires that no value is queued for it.
@@ -58,7 +59,7 @@ class GroupStates {
   struct Queue {
     std::vector<GroupIndex> groups;
     StringList bytes;
-    std::vector<ChangeKind> kinds;
+    std::vector<int64_t> counts;
 
     bool full() const;
     void Clear();
@@ -66,6 +67,7 @@ class GroupStates {
 
   void GrowAccumulators();
   void ApplyMerges();
+  static Batch Decode(const Aggregation::Call& call, const Queue& values);
   void ApplyValues(uint32_t call);
   void ApplyAll();
 

@@ -78,8 +78,10 @@ void RowFolder::NumberGroups(const Batch& rows, std::span<const EventTime> slice
   }
 }
 
-void RowFolder::CountValues(uint32_t call, const Batch& rows) {
-  const std::vector<uint32_t>& arguments = aggregation_.calls[call].arguments;
+void RowFolder::CountValues(uint32_t call, const Batch& input) {
+  const Batch rows = aggregation_.calls[call].ColumnsOf(input);
+  std::vector<uint32_t> arguments(rows.columns.size());
+  std::iota(arguments.begin(), arguments.end(), 0);
   auto& [numbers, counts] = values_[call];
   encoder_.Encode(rows, arguments);
   SelectRowsWithoutNull(rows, arguments, selected_);

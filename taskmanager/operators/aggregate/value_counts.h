@@ -13,6 +13,9 @@ namespace weir {
 
 // How often each value has been seen, for the calls that are not fed by rows. Each call has a table
 // of maps. A sub-key is a value, after the group's key if the map holds many groups.
+//
+// The values of an ordered call start with their arrival, so each row has an entry of its own. If
+// rows can be retracted or repeats dropped, a second table finds a value's arrivals.
 class ValueCounts {
  public:
   // Where one group's values are.
@@ -38,18 +41,32 @@ class ValueCounts {
   // Also tells a DISTINCT call if the value came or went. Takes the counts of spread calls too.
   void AddAndFeed(const Place& place, const Partial::Value& value, GroupIndex group,
                   GroupStates& states);
-  // Gives each MIN and MAX its first value. Call it once, after the group's last AddAndFeed.
-  void FeedExtremes(const Place& place, GroupIndex group, GroupStates& states);
+  // Gives the other calls the values that their results need. Call it once, after the group's last
+  // AddAndFeed.
+  void FeedResults(const Place& place, GroupIndex group, GroupStates& states);
+  // The part of that which a packed state lacks: for the calls that are fed all values.
+  void FeedCollected(const Place& place, GroupIndex group, GroupStates& states);
+
+  // Adds a group's values in another map to those at `into`.
+  void Copy(const StateKey& from, const Place& into);
 
   void Clear(const StateKey& map);
 
  private:
+  void AddArrival(const Place& place, const Partial::Value& value);
+  bool Reconcile(const Place& place, const Partial::Value& value);
+  void FeedCall(uint32_t call, const Place& place, GroupIndex group, GroupStates& states);
+
   const Aggregation& aggregation_;
   OperatorState& state_;
   std::vector<MapTable*> tables_;  // By call.
+  // By call, or null: from the value and its arrival to the count and the start of the entry.
+  std::vector<MapTable*> arrivals_;
   uint64_t additions_ = 0;
   std::string subkey_;
   std::string count_;
+  std::string plain_;
+  std::string inverted_;
 };
 
 }  // namespace weir

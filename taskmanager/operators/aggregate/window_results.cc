@@ -64,8 +64,7 @@ void WindowResults::FeedValues(uint32_t call, SliceMerge& values, GroupIndex fir
         count += ValueCounts::CountOf(values.value());
       }
       if (count <= 0) continue;
-      states_.AddValue(call, group, std::string_view(subkey_).substr(key.size()),
-                       ChangeKind::kInsert);
+      states_.AddValue(call, group, std::string_view(subkey_).substr(key.size()), count);
     }
   }
 }
@@ -74,8 +73,11 @@ void WindowResults::FoldIntoRunning(const Slices::Due& window, std::span<SliceMe
                                     GroupIndex first) {
   const auto running = StateKey::InGroup(window.group, Slices::kRunningMap);
   for (GroupIndex group = first; group < keys_.size(); ++group) {
-    if (changed_[group] == 0) continue;
     const ValueCounts::Place place{running, keys_[group]};
+    if (changed_[group] == 0) {
+      slices_.values().FeedCollected(place, group, states_);
+      continue;
+    }
     for (size_t i = 0; i < values.size(); ++i) {
       SliceMerge& step = values[i];
       for (; step.Valid() && step.subkey().starts_with(place.prefix); step.Next()) {
@@ -85,7 +87,7 @@ void WindowResults::FoldIntoRunning(const Slices::Due& window, std::span<SliceMe
         slices_.values().AddAndFeed(place, value, group, states_);
       }
     }
-    slices_.values().FeedExtremes(place, group, states_);
+    slices_.values().FeedResults(place, group, states_);
   }
 
   const std::span<const std::string> packed = states_.Pack(first);

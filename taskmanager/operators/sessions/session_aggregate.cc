@@ -56,14 +56,10 @@ class SessionGroups final : public SessionContents {
   void Move(const StateKey& from, const StateKey& into) override {
     for (MapTable::Cursor group(groups_, from); group.Valid(); group.Next()) {
       Merge(into, group.subkey(), group.value());
+      values_.Copy(from, {into, group.subkey()});
       if (merged_.size() == kBatchRows) StoreMerged();
     }
     StoreMerged();
-    for (const uint32_t call : aggregation_.value_calls) {
-      for (MapTable::Cursor value(values_.table(call), from); value.Valid(); value.Next()) {
-        values_.Add({into}, {call, value.subkey(), ValueCounts::CountOf(value.value())});
-      }
-    }
     Drop(from);
   }
 
@@ -140,9 +136,9 @@ class SessionGroups final : public SessionContents {
     const std::string_view key = keys_.back();
     while (value.Valid() && value.subkey() < key) value.Next();
     for (; value.Valid() && value.subkey().starts_with(key); value.Next()) {
-      if (ValueCounts::CountOf(value.value()) <= 0) continue;
-      results_.AddValue(call, keys_.size() - 1, value.subkey().substr(key.size()),
-                        ChangeKind::kInsert);
+      const int64_t count = ValueCounts::CountOf(value.value());
+      if (count <= 0) continue;
+      results_.AddValue(call, keys_.size() - 1, value.subkey().substr(key.size()), count);
     }
   }
 

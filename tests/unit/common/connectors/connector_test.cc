@@ -136,6 +136,14 @@ TEST_F(DatagenTest, RandomValuesFollowTheirOptions) {
       {Type::Timestamp(9), {{"fields.c.max-past", "1 min"}}, "2024-0(2-29 23:59|3-01 00:00).*"},
       {Type(TypeId::kIntervalYearMonth), {{"fields.c.max", "11"}}, "\\+0-[0-9]+"},
       {Type::Row({{"a", Type::Char(1)}}), {{"fields.c.a.null-rate", "1"}}, "\\(NULL\\)"},
+      {Type::Time(0), {}, "00:00:00"},
+      {Type::Array(Type::Char(1)), {{"fields.c.length", "2"}}, "\\[[0-9a-f], [0-9a-f]]"},
+      {Type::Map(Type(TypeId::kBoolean), Type::Char(1)),
+       {{"fields.c.length", "50"}, {"fields.c.value.null-rate", "1"}},
+       "\\{[A-Z]+=NULL, [A-Z]+=NULL}"},
+      {Type::Multiset(Type(TypeId::kInt)),
+       {{"fields.c.element.min", "7"}, {"fields.c.element.max", "7"}},
+       "\\{7=1}"},
   };
   for (const auto& [type, options, pattern] : cases) {
     EXPECT_THAT(Sample(type, options), Each(MatchesRegex(pattern))) << type.ToString();
@@ -155,6 +163,16 @@ TEST(Print, WritesFlinksLines) {
   EXPECT_EQ(::testing::internal::GetCapturedStdout(),
             "out:2> +I[a, true, 2024-01-01T08:00, 2024-01-01T08:00:00Z]\n"
             "out:2> -U[null, null, 2024-01-01T08:00:01.120, null]\n");
+}
+
+TEST(Print, WritesCollectionsAsJavaDoes) {
+  const Type map = Type::Map(Type::Time(3), Type::Binary(1));
+  const std::vector<ColumnPtr> entries = {ColumnOf(Type::Time(3), {"08:05:00", "08:05:00.5"}),
+                                          ColumnOf(Type::Binary(1), {"\xff", std::nullopt})};
+  const auto sink = MakeSink(TableOf("print", {}, {{"m", map}}));
+  ::testing::internal::CaptureStdout();
+  sink->Open({})->Write({1, {Column::MakeList(map, std::array{ListRef{0, 2}}, entries)}});
+  EXPECT_EQ(::testing::internal::GetCapturedStdout(), "+I[{08:05=[-1], 08:05:00.500=null}]\n");
 }
 
 TEST(Print, GivesUpOnAFullPipeWhenCancelled) {

@@ -27,7 +27,11 @@ TEST(CsvDecoder, ReadsFilesAsPeopleSaveThem) {
            "1,ana,2.5\r\n\r\n  \r\n2,bo,",
            "1,ana,2.5\r2,bo,\r",
            "\"1\",\"ana\" , 2.50 ,\n2.0,bo,\"\"\n",
-           "id,name,price\n1,ana,2.5\n2,bo,\n",
+           "id,name,price\n1,ana,2.5\n,,\n2,bo,\n,,\n",
+           "\"id\";\"name\";\"price\"\n1;ana;2.5\n2;bo;\n",
+           "id\tname\tprice\n1\tana\t2.5\n2\tbo\t\n",
+           "sep=|\n1|ana|2.5\n2|bo|\n",
+           "id, name, price\n1, \"ana\", 2.5\n2, bo, \n",
            "\n\"PRICE\", Name ,unused,Id\n2.5,ana,x,1\n,bo,y,2\n",
        }) {
     EXPECT_EQ(Read(text), rows) << text;
@@ -41,6 +45,9 @@ TEST(CsvDecoder, FollowsItsOptions) {
   const std::tuple<Options, std::string, Rows> cases[] = {
       {{{"csv.field-delimiter", "\\t"}}, "1\t\"a\"\t\n", {"1|a|NULL"}},
       {{{"csv.field-delimiter", "\\u0001"}}, "1\1a,b\0012\n", {"1|a,b|2.00"}},
+      {{{"csv.field-delimiter", ","}, {"csv.ignore-parse-errors", "true"}},
+       "id;name;price",
+       {"NULL|NULL|NULL"}},
       {{{"csv.quote-character", "'"}}, "1,'it''s, \"',1", {"1|it's, \"|1.00"}},
       {{{"csv.disable-quote-character", "true"}}, "1,\"a,1", {"1|\"a|1.00"}},
       {{{"csv.escape-character", "\\"}}, "1,a\\,\\t,1\n2,\"\\\"\",", {"1|a,\t|1.00", "2|\"|NULL"}},

@@ -43,6 +43,7 @@ TEST(JsonDecoder, NamesLineAndCause) {
       {R"({"s":"\ud83d"})", "half a surrogate pair"},
       {"{\n\"n\":1}", "1: malformed JSON: the line ends"},
       {R"({"n":1}{"n":2})", "expected the end of the line at byte 8"},
+      {"{}\r{}\r", "bare CR"},
       {R"({"unread":01})", "expected a value"},
       {R"({"n":1,})", "expected a key"},
       {"{\"unread\":\"caf\xe9\"}", "not UTF-8"},
