@@ -6,6 +6,7 @@
 #include <cmath>
 #include <vector>
 
+#include "common/data/number_text.h"
 #include "common/data/value_text.h"
 
 namespace weir {
@@ -88,8 +89,15 @@ void AppendScalar(const Type& type, const Column& column, size_t row, std::strin
   } else if (type.IsBinary()) {
     const std::string_view bytes = column.Values<StringRef>()[row].view();
     AppendJsonString(absl::Base64Escape({bytes.data(), bytes.size()}), out);
-  } else if (type.IsFloating() ? std::isfinite(column.Values<double>()[row]) : type.IsNumeric()) {
+  } else if (type.IsInteger()) {
     AppendText(column, row, out);
+  } else if (type.IsFloating() ? std::isfinite(column.Values<double>()[row]) : type.IsNumeric()) {
+    thread_local std::string number;
+    number.clear();
+    // A FLOAT is written with the digits of a DOUBLE.
+    type.IsFloating() ? AppendDouble(column.Values<double>()[row], number)
+                      : AppendText(column, row, number);
+    AppendJsonNumber(number, out);
   } else {
     out += '"';
     type.IsFloating() ? AppendText(column, row, out) : AppendIsoTime(type, column, row, out);
@@ -117,6 +125,34 @@ void AppendJsonText(const Type& type, const Column& column, size_t row, std::str
     AppendObject(MembersOf(type, column, row), out);
   } else {
     AppendScalar(type, column, row, out);
+  }
+}
+
+void AppendJsonNumber(std::string_view number, std::string& out) {
+  constexpr int64_t kLeastPlainExponent = -6;
+  const std::string_view mantissa = number.substr(0, number.find_first_of("eE"));
+  int64_t shift = 0;
+  if (mantissa.size() < number.size() &&
+      !ParseInteger(number.substr(mantissa.size() + 1), RangeOf(TypeId::kInt), shift)) {
+    out += number;
+    return;
+  }
+  const size_t point = std::min(mantissa.find('.'), mantissa.size() - 1);
+  const int64_t scale = static_cast<int64_t>(mantissa.size() - 1 - point) - shift;
+  const size_t first = mantissa.find_first_of("123456789");
+  if (first != std::string_view::npos && number.front() == '-') out += '-';
+
+  const size_t start = out.size();
+  std::ranges::remove_copy(mantissa.substr(std::min(first, mantissa.size() - 1)),
+                           std::back_inserter(out), '.');
+  const auto digits = static_cast<int64_t>(out.size() - start);
+  const int64_t exponent = digits - 1 - scale;
+  if (scale < 0 || exponent < kLeastPlainExponent) {
+    if (digits > 1) out.insert(start + 1, ".");
+    out += fmt::format("E{:+}", exponent);
+  } else if (scale > 0) {
+    out.insert(start, std::max<int64_t>(-exponent, 0), '0');
+    out.insert(out.size() - scale, ".");
   }
 }
 

@@ -36,7 +36,7 @@ Error NoOverload(std::span<const Function> overloads, const expr::Arguments& arg
   if (arguments.size() > kMostTypesShown) types += ", ...";
   std::string forms;
   for (const Function& overload : overloads) {
-    forms.append(forms.empty() ? "" : "; ").append(overload.usage);
+    if (!overload.usage.empty()) forms.append(forms.empty() ? "" : "; ").append(overload.usage);
   }
   return Invalid("cannot apply '{}' to ({}); expected {}", overloads.front().name, types, forms);
 }

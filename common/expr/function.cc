@@ -47,7 +47,23 @@ constexpr Family kFamilies[] = {
     {"Logic", AddLogic},
     {"", AddBucket},
     {"Rows and collections", AddRows},
-    {"Strings", AddStrings},
+    {"Logic", AddChoices},
+    {"Mathematics", AddRounding},
+    {"Mathematics", AddElementary},
+    {"Mathematics", AddRandom},
+    {"Strings", AddSubstrings},
+    {"Strings", AddStringBuilding},
+    {"Strings", AddCharacters},
+    {"Strings", AddSplitting},
+    {"Strings", AddPrintf},
+    {"Patterns", AddLike},
+    {"Patterns", AddSimilar},
+    {"Patterns", AddRegexFunctions},
+    {"Encodings, digests and URLs", AddEncodings},
+    {"Encodings, digests and URLs", AddCharsets},
+    {"Encodings, digests and URLs", AddUrls},
+    {"JSON", AddJsonQueries},
+    {"JSON", AddJsonConstructors},
 };
 
 bool TakeAs(bool accepted, const Type& type_of_null, ExprPtr& argument) {
@@ -82,7 +98,9 @@ std::span<const Function> Registry::OverloadsOf(std::string_view name) const {
   std::vector<std::string> names = absl::StrSplit(kMissingFunctions, ' ', absl::SkipEmpty());
   if (std::ranges::find(names, name) != names.end()) throw NotImplemented("the function {}", name);
   names.insert(names.end(), {"CAST", "TRY_CAST"});
-  for (const auto& [known, overloads] : overloads_) names.emplace_back(known);
+  for (const auto& [known, overloads] : overloads_) {
+    if (!overloads.front().description.empty()) names.emplace_back(known);
+  }
   throw Invalid("unknown function {}{}", Quoted(name), DidYouMean(name, names));
 }
 

@@ -1,40 +1,12 @@
 #include <algorithm>
 
 #include "common/base/text.h"
-#include "common/expr/coercion.h"
 #include "common/expr/functions/families.h"
 #include "common/expr/functions/utf8.h"
 #include "common/expr/vectorize.h"
 
 namespace weir::expr {
 namespace {
-
-std::optional<Type> ConcatenationRule(Arguments& arguments) {
-  if (arguments.size() != 2) return std::nullopt;
-  const auto common = CommonType(arguments[0]->type, arguments[1]->type);
-  if (common && common->id() == TypeId::kVarbinary) return Unify(arguments);
-  if (!Text(arguments[0]) && !Text(arguments[1])) return std::nullopt;
-  int64_t length = 0;
-  bool fixed = true;
-  for (ExprPtr& argument : arguments) {
-    argument = Coerce(argument, Type::String());
-    length += argument->type.precision();
-    fixed &= argument->type.id() == TypeId::kChar;
-  }
-  if (length >= Type::kMaxLength) return Type::String();
-  return (fixed ? Type::Char : Type::Varchar)(static_cast<int>(length));
-}
-
-// Two gigabytes in one value are not worth keeping a concatenation behind a filter for.
-KernelPtr ConcatenationKernel(const Expr&) {
-  return Vectorize(
-      [joined = std::string()](std::string_view a,
-                               std::string_view b) mutable -> Checked<std::string_view> {
-        if (a.size() + b.size() > Type::kMaxLength) return {{}, Fault::kOverflow};
-        return {joined.assign(a).append(b)};
-      },
-      /*can_fail=*/false);
-}
 
 // Matches in time proportional to text times pattern at worst.
 class LikePattern {
@@ -136,15 +108,27 @@ KernelPtr LikeKernel(const Expr& call) {
       !constant);
 }
 
+ExprPtr ExpandCaseless(Arguments arguments) {
+  if (!Signature({Text, Text, Text}, Type(), 1)(arguments)) return nullptr;
+  for (ExprPtr& argument : arguments) {
+    const bool is_literal = argument->kind == Expr::Kind::kLiteral;
+    argument = Call("LOWER", {argument});
+    if (is_literal) argument = FoldConstants(argument);
+  }
+  return Call("LIKE", std::move(arguments));
+}
+
 }  // namespace
 
-void AddStrings(Registry& registry) {
-  registry.Add({"||", "string || value", "The two joined; a value that is no string as its text.",
-                ConcatenationRule, ConcatenationKernel});
+void AddLike(Registry& registry) {
   registry.Add({"LIKE",
                 "string LIKE string [ESCAPE one character that only precedes %, _ or itself]",
                 "Whether it matches, with % for any characters and _ for one.",
                 Signature({Text, Text, Text}, Type(TypeId::kBoolean), 1), LikeKernel});
+  registry.Add({.name = "ILIKE",
+                .usage = "string ILIKE string [ESCAPE character]",
+                .description = "LIKE in lower case.",
+                .expand = ExpandCaseless});
 }
 
 }  // namespace weir::expr

@@ -1,0 +1,84 @@
+#include "jobmanager/session/function_list.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "common/aggregates/aggregate_function.h"
+#include "common/expr/function.h"
+
+namespace weir {
+namespace {
+
+struct Entry {
+  std::string_view family;
+  std::string_view name;
+  std::string_view usage;
+  std::string_view description;
+};
+
+// These depend on more than their arguments' values, so the binder knows them by name.
+constexpr Entry kBoundByName[] = {
+    {"Casts", "CAST", "CAST(value AS type)", "The value in that type, or an error."},
+    {"Casts", "TRY_CAST", "TRY_CAST(value AS type)", "NULL where CAST fails."},
+    {"Context", "CURRENT_DATABASE", "CURRENT_DATABASE()", "The name of the session's database."},
+    {"Context", "CURRENT_WATERMARK", "CURRENT_WATERMARK(time attribute)",
+     "The watermark when the row arrived; NULL before the first."},
+    {"Context", "GROUPING", "GROUPING(key, ...)",
+     "A bit for each key, set if the row's grouping set leaves it out."},
+    {"Context", "GROUPING_ID", "GROUPING_ID(key, ...)", "The same as GROUPING."},
+    {"Context", "GROUP_ID", "GROUP_ID()", "Numbers the repeats of a grouping set from 0."},
+    {"Ranking", "ROW_NUMBER", "ROW_NUMBER() OVER (...)",
+     "The row's place, in a window Top-N or deduplication."},
+    {"Ranking", "RANK", "RANK() OVER (...)", "Like ROW_NUMBER, but equal rows share a place."},
+    {"Ranking", "DENSE_RANK", "DENSE_RANK() OVER (...)", "Like RANK, without gaps."},
+};
+
+// What has no description is internal.
+std::vector<Entry> Entries() {
+  std::vector<Entry> entries(std::begin(kBoundByName), std::end(kBoundByName));
+  for (const auto& [name, overloads] : expr::Registry::Get().all()) {
+    for (const Function& overload : overloads) {
+      entries.push_back({overload.family, name, overload.usage, overload.description});
+    }
+  }
+  for (const AggregateFunction& function : AllAggregateFunctions()) {
+    entries.push_back({"Aggregates", function.name, function.usage, function.description});
+  }
+  std::erase_if(entries, [](const Entry& entry) { return entry.description.empty(); });
+  return entries;
+}
+
+std::string Cell(std::string_view text) {
+  return absl::StrReplaceAll(std::string(text), {{"|", "\\|"}});
+}
+
+}  // namespace
+
+std::vector<std::string> FunctionNames() {
+  const auto in_word = [](char c) { return absl::ascii_isalnum(c) || c == '_'; };
+  std::set<std::string> names;
+  for (const Entry& entry : Entries()) {
+    if (std::ranges::all_of(entry.name, in_word)) names.emplace(entry.name);
+  }
+  return {names.begin(), names.end()};
+}
+
+std::string FunctionReference() {
+  std::map<std::string_view, std::string> tables;
+  for (const Entry& entry : Entries()) {
+    tables[entry.family] +=
+        fmt::format("| `{}` | {} |\n", Cell(entry.usage), Cell(entry.description));
+  }
+  std::string reference;
+  for (const auto& [family, rows] : tables) {
+    reference += fmt::format("\n### {}\n\n| Form | Result |\n| --- | --- |\n{}", family, rows);
+  }
+  return reference;
+}
+
+}  // namespace weir
