@@ -7,12 +7,15 @@ export CCACHE_NOHASHDIR := 1
 JOBS ?= $(shell nproc)
 # For `make test`: release, asan or tsan.
 PRESET ?= release
+# For `make chaos`.
+SEED ?= 1
+FAULTS ?= 50
 # For `make fuzz`: the time of each fuzzer.
 SECONDS ?= 600
 
 BUILD := cmake --build --parallel $(JOBS) --preset
 
-.PHONY: all demo test fuzz packages configure-tests clean
+.PHONY: all demo test chaos fuzz packages configure-tests clean
 .NOTPARALLEL:
 
 # The optimized programs, in build/bin.
@@ -25,6 +28,11 @@ demo: all
 test: configure-tests
 	$(BUILD) $(PRESET) --target all unit_tests
 	ctest --preset $(PRESET) --parallel $(JOBS)
+
+chaos: all
+	@sh cmake/install-packages.sh test
+	WEIR_CHAOS_SEED=$(SEED) WEIR_CHAOS_FAULTS=$(FAULTS) /usr/bin/python3 -B -m pytest -q \
+	  -p no:cacheprovider -rP --show-capture=stdout tests/cluster/test_chaos.py
 
 fuzz:
 	@sh cmake/install-packages.sh build test fuzz
