@@ -24,5 +24,5 @@ add_library(weir_stubs STATIC ${stubs})
 target_link_libraries(weir_stubs PUBLIC weir_proto PkgConfig::grpc)
 
 foreach(target weir_proto weir_stubs)
-  target_compile_options(${target} PRIVATE -w $<$<CONFIG:Release>:-O1>)
+  target_compile_options(${target} PRIVATE -w ${WEIR_LESS_OPTIMIZED})
 endforeach()
