@@ -239,7 +239,7 @@ int64_t ResolveNanos(Fields& fields, bool simple) {
   if (fields.Has(kMilliOfDay)) {
     return std::min(fields.Get(kMilliOfDay), kMillisPerDay + 1) * kNanosPerMilli;
   }
-  // Nothing that SimpleDateFormat reads for keeps a fraction.
+  // Only SimpleDateFormat has this field, and its callers want whole seconds.
   fields.Remove(kMilli);
   return Bounded(ResolveHour(fields, simple)) * kNanosPerHour +
          Bounded(fields.Get(kMinute)) * kNanosPerMinute +

@@ -96,7 +96,6 @@ KernelPtr CountSinceEpoch(const Expr& call, TimeZone zone, int64_t micros_each) 
 KernelPtr ToDate(const Expr& call) {
   if (call.arguments.size() == 2) return CountSinceEpoch(call, {}, kTicksPerDay<int64_t>);
   return Vectorize([parser = Parser("y[-M[-d]]")](std::string_view text) {
-    text = TrimBlanks(text);
     const auto parsed = parser.Parse(text.substr(0, text.find(' ')));
     return parsed ? MaybeTime(parsed->time.day) : std::nullopt;
   });
