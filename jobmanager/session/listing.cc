@@ -9,6 +9,7 @@
 #include "common/data/column_builder.h"
 #include "common/expr/program.h"
 #include "jobmanager/planner/binder/query_binder.h"
+#include "jobmanager/session/function_list.h"
 #include "jobmanager/sql/respell.h"
 
 namespace weir {
@@ -132,7 +133,7 @@ Listing ListAll(const sql::Show& show, const planner::Catalog& catalog) {
     case Kind::kViews:
       return ListNames("view name", catalog.List(/*views_only=*/true));
     case Kind::kFunctions:
-      throw NotImplemented("SHOW FUNCTIONS");
+      return ListNames("function name", FunctionNames());
     case Kind::kUserFunctions:
       return ListNames("function name", {});
     case Kind::kCatalogs:

@@ -2,7 +2,9 @@
 
 import re
 import subprocess
+from decimal import Decimal
 
+import pytest
 import yaml
 from harness import BIN, ROOT, committed_lines, eventually, free_port
 from jobs import windowed, windowed_lines
@@ -26,6 +28,61 @@ def test_demo(machine):
         ("10", "old-town", 2, 229),
     ]
     assert result.err == "1 row was dropped as late\n"
+
+
+FINAL_ROWS = {
+    "unique_visitors": [
+        ("2024-05-06 00:00:00.000", "2024-05-06 12:00:00.000", 4),
+        ("2024-05-06 00:00:00.000", "2024-05-06 18:00:00.000", 5),
+        ("2024-05-06 00:00:00.000", "2024-05-07 00:00:00.000", 5),
+        ("2024-05-07 00:00:00.000", "2024-05-08 00:00:00.000", 1),
+    ],
+    "unique_visitors_by_group": [("2024-05-06", "14:31", 5), ("2024-05-07", "19:10", 1)],
+    "sessions": [
+        ("ana", "2024-05-06 09:00:05.000", 155, 3),
+        ("ana", "2024-05-06 14:30:00.000", 0, 1),
+        ("ana", "2024-05-07 19:10:00.000", 0, 1),
+        ("bo", "2024-05-06 09:00:20.000", 50, 2),
+        ("bo", "2024-05-06 09:07:45.000", 0, 1),
+        ("cy", "2024-05-06 09:01:30.000", 165, 2),
+        ("dee", "2024-05-06 09:06:00.000", 130, 2),
+        ("eli", "2024-05-06 14:31:00.000", 0, 1),
+    ],
+    "top_pages": [
+        ("2024-05-06", "DE", 1, "/home", 3),
+        ("2024-05-06", "DE", 2, "/shoes", 3),
+        ("2024-05-06", "SE", 1, "/hats", 3),
+        ("2024-05-06", "SE", 2, "/home", 2),
+        ("2024-05-06", "all", 1, "/home", 5),
+        ("2024-05-06", "all", 2, "/hats", 3),
+        ("2024-05-07", "DE", 1, "/shoes", 1),
+        ("2024-05-07", "all", 1, "/shoes", 1),
+    ],
+    "daylight_saving": [
+        ("2024-10-26", 1, Decimal("10.00")),
+        ("2024-10-27", 4, Decimal("100.00")),
+        ("2024-10-28", 1, Decimal("1.25")),
+    ],
+}
+
+
+@pytest.mark.parametrize("example", FINAL_ROWS)
+def test_query(machine, example):
+    result = machine.run("weir", "sql", "-f", f"examples/{example}.sql", "--output", "json", "-p", 2, cwd=ROOT)
+    assert result.final_rows() == FINAL_ROWS[example]
+    assert result.err == ""
+
+
+def test_chained_windows(machine):
+    (machine.folder / "examples").symlink_to(ROOT / "examples")
+    machine.run("weir", "sql", "-f", "examples/chained_windows.sql")
+
+    def counts(folder):
+        return [re.sub(r'"?2024-05-(.. ..:..):00"?', r"\1", line) for line in committed_lines(machine.folder / folder)]
+
+    assert counts("views_1min")[:3] == ["06 09:00,3", "06 09:01,2", "06 09:02,1"]
+    assert len(counts("views_1min")) == 10
+    assert counts("views_5min") == ["06 09:00,7,3", "06 09:05,3,1", "06 14:30,2,1", "07 19:10,1,1"]
 
 
 def test_savepoint_walkthrough(machine):
