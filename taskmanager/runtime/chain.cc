@@ -100,7 +100,7 @@ Chain::Chain(const Environment& environment, const proto::TaskId& task, TaskStat
     if (!steps_.empty()) Connect(*step, node);
     steps_.push_back(std::move(step));
   }
-  if (has_source()) OnProgress({.idle = source_->IsIdle()});
+  if (has_source()) OnProgress(FirstProgress());
 }
 
 Chain::~Chain() = default;
@@ -149,9 +149,22 @@ void Chain::SendResults(const Batch& batch) const {
   environment_.resources.manager->PushResults(request, environment_.stop);
 }
 
+// A source with nothing left to read must not pass for idle, even for a moment: a join would stop
+// waiting for the windows that the end of this input has yet to fire.
+Progress Chain::FirstProgress() {
+  if (!source_->IsIdle()) return {};
+  // It has no split, so this reads nothing.
+  const bool exhausted = !environment_.deploy.sources_paused() &&
+                         std::holds_alternative<SourceOperator::Ended>(source_->Poll(*steps_[0]));
+  return exhausted ? Progress{.watermark = kEndOfTime} : Progress{.idle = true};
+}
+
 SourceOperator::Progress Chain::PollSource() {
-  const SourceOperator::Progress progress = source_->Poll(*steps_.front());
-  OnSourceIdleness(source_->IsIdle());
+  SourceOperator::Progress progress = source_->Poll(*steps_.front());
+  if (std::holds_alternative<SourceOperator::More>(progress) && source_->IsIdle()) {
+    progress = source_->Poll(*steps_.front());  // Its last split may just have ended.
+  }
+  if (!std::holds_alternative<SourceOperator::Ended>(progress)) OnSourceIdleness(source_->IsIdle());
   return progress;
 }
 

@@ -50,6 +50,7 @@ class Chain {
   OperatorContext ContextFor(uint32_t node, const proto::TaskId& task, TaskState& state);
   void Connect(Step& step, const proto::Node& node);
   void SendResults(const Batch& batch) const;
+  Progress FirstProgress();
   void OnSourceIdleness(bool idle);
 
   const Environment& environment_;

@@ -1,5 +1,6 @@
 #include "taskmanager/runtime/input_gate.h"
 
+#include <map>
 #include <utility>
 
 #include "common/base/error.h"
@@ -10,13 +11,24 @@ namespace {
 // Bounds a joined batch of few, long rows.
 constexpr uint64_t kMostJoinedCost = 1 << 20;
 
+std::vector<size_t> TeamsOf(const Inbox& inbox, const std::set<size_t>& team_inputs) {
+  std::map<size_t, size_t> first_channels;
+  std::vector<size_t> teams;
+  for (size_t channel = 0; channel < inbox.channel_count(); ++channel) {
+    const size_t input = inbox.InputOf(channel);
+    const size_t first = first_channels.emplace(input, channel).first->second;
+    teams.push_back(team_inputs.contains(input) ? first : channel);
+  }
+  return teams;
+}
+
 }  // namespace
 
-InputGate::InputGate(Inbox& inbox, size_t batch_rows)
+InputGate::InputGate(Inbox& inbox, size_t batch_rows, const std::set<size_t>& team_inputs)
     : inbox_(inbox),
       batch_rows_(batch_rows),
       channels_(inbox.channel_count()),
-      merger_(inbox.channel_count()) {}
+      merger_(TeamsOf(inbox, team_inputs)) {}
 
 std::optional<InputEvent> InputGate::Next() {
   while (events_.empty()) {

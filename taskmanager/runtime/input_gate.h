@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <optional>
+#include <set>
 #include <variant>
 #include <vector>
 
@@ -31,7 +32,8 @@ using InputEvent = std::variant<InputRows, Progress, proto::Barrier, EndOfData>;
 class InputGate {
  public:
   // Requires that `inbox` has all its channels. Joined batches hold up to about `batch_rows`.
-  InputGate(Inbox& inbox, size_t batch_rows);
+  // The channels of each of `team_inputs` are a team, as in ProgressMerger.
+  InputGate(Inbox& inbox, size_t batch_rows, const std::set<size_t>& team_inputs = {});
 
   // Nothing, if the task would have to wait.
   std::optional<InputEvent> Next();

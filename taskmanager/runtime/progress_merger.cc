@@ -8,6 +8,10 @@
 
 namespace weir {
 
+ProgressMerger::ProgressMerger(const std::vector<size_t>& teams) : open_(teams.size()) {
+  for (const size_t team : teams) channels_.push_back({.team = team});
+}
+
 void ProgressMerger::Update(size_t channel, Progress progress) {
   Progress& known = channels_[channel].progress;
   if (progress.watermark > known.watermark) {
@@ -27,10 +31,15 @@ void ProgressMerger::End(size_t channel) {
 }
 
 void ProgressMerger::Merge() {
+  for (Channel& channel : channels_) {
+    channel.team_is_active = false;
+    if (!channel.HasMore() || !channel.progress.idle) channels_[channel.team].team_is_active = true;
+  }
   std::optional<EventTime> lowest;
-  for (const auto& [progress, ended] : channels_) {
-    if (ended || progress.idle) continue;
-    lowest = std::min(lowest.value_or(kEndOfTime), progress.watermark);
+  if (std::ranges::none_of(channels_, &Channel::HasMore)) lowest = kEndOfTime;
+  for (const Channel& channel : channels_) {
+    if (!channel.HasMore() || !channels_[channel.team].team_is_active) continue;
+    lowest = std::min(lowest.value_or(kEndOfTime), channel.progress.watermark);
   }
   merged_ = {.watermark = std::max(merged_.watermark, lowest.value_or(kNoWatermark)),
              .idle = !lowest};

@@ -11,10 +11,13 @@ namespace weir {
 //  - The watermark is the minimum over the channels that are active, and never goes back.
 //  - With none active the task is idle and its watermark stays, also if some have ended: their
 //    +infinity must not close a window that an idle one may still fill.
+//  - The channels of a team are idle only when all of them are. Their producers all hear the same,
+//    so one that still says idle while another is active has merely not had its turn yet.
 class ProgressMerger {
  public:
-  // Each begins active, without a watermark.
-  explicit ProgressMerger(size_t channels) : channels_(channels), open_(channels) {}
+  // One entry per channel: its team, as the index of that team's first channel. Each begins active,
+  // without a watermark.
+  explicit ProgressMerger(const std::vector<size_t>& teams);
 
   void Update(size_t channel, Progress progress);
   void End(size_t channel);
@@ -25,7 +28,11 @@ class ProgressMerger {
  private:
   struct Channel {
     Progress progress;
+    size_t team = 0;
     bool ended = false;
+    bool team_is_active = false;  // Kept in the first channel of each team.
+
+    bool HasMore() const { return !ended && progress.watermark != kEndOfTime; }
   };
 
   void Merge();

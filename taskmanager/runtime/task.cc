@@ -39,7 +39,7 @@ class Task::Loop {
                                  environment_.deploy.vertices(task.id_.vertex()).parallelism()),
                key_groups(), *environment_.resources.budget, environment_.resources.open_store),
         outputs_(std::move(task.edges_), task.id_.subtask(), key_groups(), environment_.stop),
-        gate_(task.inbox_, environment_.settings.Get(keys::kBatchRows)),
+        gate_(task.inbox_, environment_.settings.Get(keys::kBatchRows), task.team_inputs_),
         chain_(environment_, task.id_, state_, outputs_, task.metrics_),
         paused_(environment_.deploy.sources_paused()) {}
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "taskmanager/exchange/inbox.h"
@@ -22,6 +23,8 @@ class Task {
   const proto::TaskId& id() const { return id_; }
   Inbox& inbox() { return inbox_; }
   void AddOutput(OutputEdge edge) { edges_.push_back(std::move(edge)); }
+  // The producers of this input go idle and wake together.
+  void AddTeamInput(size_t input) { team_inputs_.insert(input); }
 
   // Restores, then works until the stop or until it fails, which it reports. When it returns, its
   // operators and state are gone.
@@ -53,6 +56,7 @@ class Task {
   proto::TaskId id_;
   Inbox inbox_;
   std::vector<OutputEdge> edges_;
+  std::set<size_t> team_inputs_;
   TaskMetrics metrics_;
 
   std::mutex mutex_;

@@ -54,10 +54,15 @@ TaskGroup::TaskGroup(proto::Attempt attempt, proto::Deploy deploy, std::string w
       if (IsHere(subtask)) tasks_.try_emplace({vertex, subtask}, environment_, vertex, subtask);
     }
   }
+  // The subtasks of a team all hear the same of their sources. Producers come before consumers.
+  std::vector<bool> is_team(graph.vertices_size());
   for (int vertex = 0; vertex < graph.vertices_size(); ++vertex) {
     const proto::Node& head = graph.plan().nodes(graph.vertices(vertex).nodes(0));
+    is_team[vertex] = head.inputs_size() > 0;
     for (int input = 0; input < head.inputs_size(); ++input) {
-      Connect(vertex_of_node.at(head.inputs(input).node()), vertex, input);
+      const uint32_t from = vertex_of_node.at(head.inputs(input).node());
+      Connect(from, vertex, input, is_team[from]);
+      if (IsPairwise(from, vertex, input) && !is_team[from]) is_team[vertex] = false;
     }
   }
 }
@@ -68,8 +73,15 @@ bool TaskGroup::IsHere(uint32_t subtask) const {
   return environment_.deploy.slots(subtask).worker_id() == worker_id_;
 }
 
+bool TaskGroup::IsPairwise(uint32_t from_vertex, uint32_t to_vertex, uint32_t input) const {
+  const proto::Deploy& graph = environment_.deploy;
+  const proto::Vertex& to = graph.vertices(to_vertex);
+  return graph.plan().nodes(to.nodes(0)).inputs(input).distribution() == proto::Input::FORWARD &&
+         graph.vertices(from_vertex).parallelism() == to.parallelism();
+}
+
 // Adds each channel of one input that has an end here.
-void TaskGroup::Connect(uint32_t from_vertex, uint32_t to_vertex, uint32_t input) {
+void TaskGroup::Connect(uint32_t from_vertex, uint32_t to_vertex, uint32_t input, bool from_team) {
   const proto::Deploy& graph = environment_.deploy;
   const uint32_t node = graph.vertices(to_vertex).nodes(0);
   const proto::Input& edge = graph.plan().nodes(node).inputs(input);
@@ -78,9 +90,12 @@ void TaskGroup::Connect(uint32_t from_vertex, uint32_t to_vertex, uint32_t input
       edge.late_rows() ? Schema{{"line", Type::String()}} : FromProto(source.output()));
   const uint32_t producers = graph.vertices(from_vertex).parallelism();
   const uint32_t consumers = graph.vertices(to_vertex).parallelism();
-  const bool pairwise = edge.distribution() == proto::Input::FORWARD && producers == consumers;
+  const bool pairwise = IsPairwise(from_vertex, to_vertex, input);
   const uint64_t window = CreditWindow(pairwise ? 1 : producers);
 
+  for (uint32_t consumer = 0; from_team && consumer < consumers; ++consumer) {
+    if (IsHere(consumer)) tasks_.at({to_vertex, consumer}).AddTeamInput(input);
+  }
   for (uint32_t producer = 0; producer < producers; ++producer) {
     OutputEdge output{
         .node = edge.node(), .late_rows = edge.late_rows(), .keys = RoutingKeys(edge, source)};

@@ -44,7 +44,8 @@ class TaskGroup {
 
  private:
   bool IsHere(uint32_t subtask) const;
-  void Connect(uint32_t from_vertex, uint32_t to_vertex, uint32_t input);
+  bool IsPairwise(uint32_t from_vertex, uint32_t to_vertex, uint32_t input) const;
+  void Connect(uint32_t from_vertex, uint32_t to_vertex, uint32_t input, bool from_team);
 
   const std::string worker_id_;
   std::stop_source stop_;

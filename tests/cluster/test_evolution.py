@@ -80,7 +80,6 @@ def test_edit_keeps_the_state(machine, savepoint, edited, totals):
     assert committed_lines(machine.folder / "totals") == sorted(totals.split())
 
 
-@pytest.mark.xfail(reason="needs the planner")
 def test_added_insert_starts_at_the_saved_positions_with_a_notice(machine, savepoint):
     script = Job(other_insert=COUNTS).script()
     assert dry_run(machine, script, savepoint) == {"kept": 3, "new": 2}
@@ -89,7 +88,6 @@ def test_added_insert_starts_at_the_saved_positions_with_a_notice(machine, savep
     assert committed_lines(machine.folder / "others") == ["a,1", "a,2", "b,1", "b,2"]
 
 
-@pytest.mark.xfail(reason="needs the planner")
 def test_removed_aggregation_needs_n_and_leaves_the_other_its_state(machine):
     savepoint = machine.savepoint(Job(other_insert=COUNTS).script(), rows=6)
     assert "-n" in machine.sql(Job().script(), "-s", savepoint, status=1).err
@@ -132,7 +130,6 @@ def test_edited_filter_on_an_updating_stream_that_feeds_state_is_refused(machine
     assert dry_run(machine, script(5), savepoint, "-n") == {"kept": 2, "new": 1, "dropped": 1}
 
 
-@pytest.mark.xfail(reason="needs the planner")
 def test_needed_column_that_was_not_stored_is_refused(machine):
     def script(columns):
         return query(

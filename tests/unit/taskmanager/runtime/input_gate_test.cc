@@ -15,9 +15,11 @@ namespace weir {
 namespace {
 
 // Elements and events are words: "r7" is a row, "w7" a watermark, "i7" the same but idle, "w" and
-// "i" the same without a watermark, "b7" a barrier, "e" the end. Joined rows read "r7,8".
+// "i" the same without a watermark, "b7" a barrier, "e" the end, "w!" its watermark. Joined rows
+// read "r7,8".
 Element ElementOf(const std::string& word) {
   const std::string number = word.substr(1);
+  if (word == "w!") return Progress{kEndOfTime};
   if (word[0] == 'e') return EndOfData{};
   if (word[0] == 'r') return Rows{testing::BatchOf({{"n", Type(TypeId::kBigInt)}}, {number}), 1};
   if (word[0] == 'b') {
@@ -41,6 +43,7 @@ std::string WordOf(const InputEvent& event) {
   const auto* progress = std::get_if<Progress>(&event);
   if (progress == nullptr) return "e";
   const EventTime time = progress->watermark;
+  if (time == kEndOfTime) return "w!";
   return (progress->idle ? "i" : "w") +
          (time == kNoWatermark ? "" : std::to_string(time.time_since_epoch().count()));
 }
@@ -48,11 +51,12 @@ std::string WordOf(const InputEvent& event) {
 class Gate {
  public:
   // Each channel feeds the given input.
-  explicit Gate(const std::vector<size_t>& inputs, size_t batch_rows = 1) {
+  explicit Gate(const std::vector<size_t>& inputs, size_t batch_rows = 1,
+                const std::set<size_t>& team_inputs = {}) {
     for (const size_t input : inputs) {
       inbox_.AddChannel(input, 1000, [this](uint64_t credit) { granted += credit; });
     }
-    gate_.emplace(inbox_, batch_rows);
+    gate_.emplace(inbox_, batch_rows, team_inputs);
   }
 
   void Deliver(size_t channel, const std::string& words) {
@@ -116,6 +120,24 @@ TEST(InputGateTest, AWatermarkCountsThoughItsChannelHasGoneIdleSince) {
   Gate gate({0});
   gate.Send(0, "w");
   EXPECT_EQ(gate.Send(0, "w7 i7"), "i7");
+}
+
+TEST(InputGateTest, ATeamIsIdleOnlyWhenAllOfItIs) {
+  Gate gate({0, 0, 1}, 1, {0});
+  gate.Send(0, "w5 i5");
+  gate.Send(1, "w5 i5");
+  EXPECT_EQ(gate.Send(2, "w7"), "w7");
+  gate.Send(2, "i7");
+  EXPECT_EQ(gate.Send(0, "w20"), "w7");
+  EXPECT_EQ(gate.Send(1, "w5 r1 w20"), "r1 w20");
+}
+
+TEST(InputGateTest, AChannelWithNothingToReadNeitherHoldsNorLiftsTheWatermark) {
+  Gate gate({0, 0});
+  gate.Send(0, "w!");
+  EXPECT_EQ(gate.Send(1, "w5"), "w5");
+  EXPECT_EQ(gate.Send(1, "i5"), "i5");
+  EXPECT_EQ(gate.Send(1, "e"), "w!");
 }
 
 TEST(InputGateTest, AnEndedChannelDoesNotLiftTheWatermarkPastAnIdleOne) {
