@@ -7,6 +7,7 @@
 
 #include "common/data/type_proto.h"
 #include "common/expr/expr_proto.h"
+#include "jobmanager/planner/binder/names.h"
 
 namespace weir {
 namespace {
@@ -223,8 +224,13 @@ class Printer {
 
  private:
   const proto::Node& NodeAt(uint32_t id) const { return plan_.nodes(static_cast<int>(id)); }
+  // Both sides of a join may have a column of one name.
   Schema OutputOf(const proto::Input& input) const {
-    return FromProto(NodeAt(input.node()).output());
+    if (input.late_rows()) return {{"line", Type::String()}};
+    Schema columns = FromProto(NodeAt(input.node()).output());
+    const std::vector<std::string> names = planner::UniqueNames(columns);
+    for (size_t i = 0; i < names.size(); ++i) columns[i].name = names[i];
+    return columns;
   }
 
   void Line(size_t depth, const std::string& line) {

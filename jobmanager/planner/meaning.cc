@@ -1,5 +1,6 @@
 #include "jobmanager/planner/meaning.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
@@ -14,10 +15,17 @@ namespace {
 
 std::string Spell(const Type& type) { return type.WithNullable(true).ToString(); }
 
+// Descriptions are made in a pass of their own, which leaves out what only keeps texts apart.
+enum class Style : uint8_t { kExact, kReadable };
+
+std::string SpellName(const std::string& name, Style style) {
+  return style == Style::kExact ? Enclosed(name, "`") : name;
+}
+
 // Spells expressions over columns that are spelled already.
 class Speller {
  public:
-  explicit Speller(const Texts& columns) : columns_(columns) {}
+  Speller(const Texts& columns, Style style) : columns_(columns), style_(style) {}
 
   const std::string& operator()(const Expr& expr) {
     if (expr.kind == Expr::Kind::kColumn) return columns_[expr.index];
@@ -27,7 +35,8 @@ class Speller {
   }
 
  private:
-  static std::string Constant(const Expr& expr) {
+  std::string Constant(const Expr& expr) const {
+    if (style_ == Style::kReadable) return ToSql(expr, {});
     const proto::Expr value = ToProto(expr);
     return Term(Spell(expr.type), {value.has_literal() ? Enclosed(value.literal(), "'") : "NULL"});
   }
@@ -36,19 +45,24 @@ class Speller {
     Texts arguments;
     for (const ExprPtr& argument : expr.arguments) arguments.push_back((*this)(*argument));
     if (expr.kind == Expr::Kind::kField) {
-      return arguments[0] + "." + Enclosed(expr.arguments[0]->type.fields()[expr.index].name, "`");
+      return arguments[0] + "." +
+             SpellName(expr.arguments[0]->type.fields()[expr.index].name, style_);
     }
     if (expr.function == "CAST" || expr.function == "TRY_CAST")
       arguments.push_back(Spell(expr.type));
-    return Term(expr.function, arguments);
+    const bool infix = style_ == Style::kReadable && arguments.size() == 2 &&
+                       absl::ascii_ispunct(expr.function[0]);
+    return infix ? Term("", {absl::StrJoin(arguments, " " + expr.function + " ")})
+                 : Term(expr.function, arguments);
   }
 
   const Texts& columns_;
+  const Style style_;
   std::unordered_map<const Expr*, std::string> parts_;
 };
 
-Texts Spell(const Projection& projection, const Texts& input) {
-  Speller spell(input);
+Texts Spell(const Projection& projection, const Texts& input, Style style) {
+  Speller spell(input, style);
   Texts columns;
   for (const ExprPtr& value : projection.values) columns.push_back(spell(*value));
   return columns;
@@ -64,7 +78,7 @@ std::string Listed(const char* introduction, std::span<const std::string> items)
 
 class Describer {
  public:
-  explicit Describer(const std::string& zone) : zone_(zone) {}
+  Describer(const std::string& zone, Style style) : zone_(zone), style_(style) {}
 
   Meanings Run(const std::vector<NodePtr>& nodes) && {
     for (const NodePtr& node : nodes) {
@@ -81,7 +95,8 @@ class Describer {
   Texts Typed(const Node& input, const std::vector<uint32_t>& columns) const {
     Texts texts;
     for (const uint32_t i : columns) {
-      texts.push_back(meanings_.at(&input).columns[i] + " " + Spell(input.schema[i].type));
+      texts.push_back(meanings_.at(&input).columns[i]);
+      if (style_ == Style::kExact) texts.back() += " " + Spell(input.schema[i].type);
     }
     return texts;
   }
@@ -102,13 +117,13 @@ class Describer {
     return Term(proto::Window::Kind_Name(window.kind()), arguments);
   }
 
-  static Meaning Describe(const Scan& scan, const Node& /*node*/) {
-    const std::string table = Enclosed(scan.table->spec.name, "`");
+  Meaning Describe(const Scan& scan, const Node& /*node*/) const {
+    const std::string table = SpellName(scan.table->spec.name, style_);
     Texts stored;
     for (const Field& column : scan.read)
-      stored.push_back(table + "." + Enclosed(column.name, "`"));
+      stored.push_back(table + "." + SpellName(column.name, style_));
     Meaning meaning{scan.table->gives_updates ? Term("CHANGES", {table}) : table,
-                    Spell(scan.columns, stored)};
+                    Spell(scan.columns, stored, style_)};
     if (scan.watermark) {
       meaning.columns.push_back(Term("WATERMARK", {meaning.columns[scan.watermark->time_column]}));
     }
@@ -117,11 +132,11 @@ class Describer {
 
   Meaning Describe(const Calc& calc, const Node& node) const {
     const Meaning& input = InputOf(node);
-    Meaning meaning{input.rows, Spell(calc.columns, input.columns), input.filters};
+    Meaning meaning{input.rows, Spell(calc.columns, input.columns, style_), input.filters};
     if (calc.filter) {
       // Under an edited filter, an updating stream would retract rows that the state never took.
       std::string& filtered = node.updates ? meaning.rows : meaning.filters;
-      filtered = Term("FILTER", {filtered, Speller(input.columns)(*calc.filter)});
+      filtered = Term("FILTER", {filtered, Speller(input.columns, style_)(*calc.filter)});
     }
     return meaning;
   }
@@ -151,7 +166,7 @@ class Describer {
     const Meaning& input = InputOf(node);
     std::vector<Texts> copies(node.schema.size());  // By column.
     for (const Projection& projection : expand.projections) {
-      const Texts columns = Spell(projection, input.columns);
+      const Texts columns = Spell(projection, input.columns, style_);
       for (size_t i = 0; i < columns.size(); ++i) copies[i].push_back(columns[i]);
     }
     Meaning meaning{
@@ -216,7 +231,8 @@ class Describer {
     for (const std::string& column : right.columns)
       meaning.columns.push_back(Term("RIGHT", {column}));
     // A window join applies its condition only to what it puts out.
-    const std::string condition = join.condition ? Speller(meaning.columns)(*join.condition) : "";
+    const std::string condition =
+        join.condition ? Speller(meaning.columns, style_)(*join.condition) : "";
     meaning.filters = Term("JOIN", {left.filters, right.filters, condition});
     meaning.columns.resize(node.schema.size());
     return meaning;
@@ -251,13 +267,18 @@ class Describer {
   }
 
   const std::string& zone_;
+  const Style style_;
   Meanings meanings_;
 };
 
 }  // namespace
 
 Meanings MeaningsOf(const std::vector<NodePtr>& nodes, const std::string& zone) {
-  return Describer(zone).Run(nodes);
+  Meanings meanings = Describer(zone, Style::kExact).Run(nodes);
+  for (auto& [node, readable] : Describer(zone, Style::kReadable).Run(nodes)) {
+    meanings[node].description = std::move(readable.description);
+  }
+  return meanings;
 }
 
 std::string Digest(const std::string& text) {

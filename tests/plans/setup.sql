@@ -15,3 +15,13 @@ CREATE TABLE files (item STRING, total BIGINT)
 WITH ('connector' = 'filesystem', 'path' = 'out', 'format' = 'csv');
 
 CREATE TABLE console (item STRING, total BIGINT) WITH ('connector' = 'print');
+
+CREATE TABLE changes (
+  item STRING, total BIGINT, tags ARRAY<ROW<name STRING, weight INT>>, notes MAP<STRING, STRING>,
+  ts TIMESTAMP(3), WATERMARK FOR ts AS ts
+) WITH ('connector' = 'filesystem', 'path' = 'changes.json', 'format' = 'debezium-json');
+
+CREATE VIEW hourly_bids AS SELECT * FROM TUMBLE(TABLE bids, DESCRIPTOR(ts), INTERVAL '1' HOUR);
+CREATE VIEW hourly_totals AS
+SELECT item, SUM(quantity) AS total, window_start, window_end, window_time
+FROM hourly_bids GROUP BY item, window_start, window_end, window_time;

@@ -237,6 +237,9 @@ class GroupBinder : public OutputBinder {
   }
 
   ExprPtr OverGroups(const ExprPtr& expr, const sql::Span& span) const {
+    // Even a constant is NULL in the sets that lack it, but only where it stands alone.
+    const size_t key = FindKey(*expr);
+    if (!grouping_.sets.empty() && key < grouping_.keys.size()) return grouped_.keys[key];
     return ReplaceParts(expr, [&](const ExprPtr& part) { return OutputFor(part, span); });
   }
 

@@ -58,7 +58,7 @@ TEST_P(GoldenTest, IsUnchanged) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Plans, GoldenTest,
-                         ::testing::Values("queries", "windows", "statements", "mistakes"),
+                         ::testing::Values("queries", "windows", "joins", "statements", "mistakes"),
                          [](const auto& suite) { return suite.param; });
 
 }  // namespace

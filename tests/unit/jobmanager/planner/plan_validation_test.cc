@@ -2,8 +2,11 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <functional>
+#include <random>
 
+#include "jobmanager/planner/explain.h"
 #include "tests/support/errors.h"
 #include "tests/unit/jobmanager/planner/scripts.h"
 
@@ -34,9 +37,42 @@ struct Parts {
   }
 };
 
-#define EXPECT_REFUSED(edit, message)                                                   \
+// One with every other operator.
+struct WindowParts {
+  static const proto::Plan& Valid() {
+    static const proto::Plan kPlan = testing::PlanOf(R"(
+      SET 'table.exec.late-rows.path' = 'late';
+      SET 'table.exec.emit.early-fire.enabled' = 'true';
+      SET 'table.exec.emit.early-fire.delay' = '1 s';
+      CREATE TABLE t (k STRING, v INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH ('connector' = 'datagen');
+      WITH visits AS (SELECT * FROM SESSION(TABLE t PARTITION BY k, DESCRIPTOR(ts), INTERVAL '1' HOUR)),
+      best AS (SELECT * FROM visits QUALIFY RANK() OVER (PARTITION BY window_start, window_end ORDER BY v) = 1)
+      SELECT COUNT(DISTINCT a.v) FROM visits a JOIN best b
+      ON a.k = b.k AND a.window_start = b.window_start AND a.window_end = b.window_end AND a.v > b.v
+      GROUP BY a.window_start, a.window_end, ROLLUP (a.k)
+      UNION ALL SELECT COUNT(CURRENT_WATERMARK(ts)) FROM t GROUP BY k, SESSION(ts, INTERVAL '1' HOUR);)");
+    return kPlan;
+  }
+
+  proto::Node& Find(proto::Node::OperatorCase kind) {
+    return *std::ranges::find(*plan.mutable_nodes(), kind, &proto::Node::operator_case);
+  }
+
+  proto::Plan plan = Valid();
+  proto::Node& assign = Find(proto::Node::kWindowAssign);
+  proto::Node& rank = Find(proto::Node::kWindowRank);
+  proto::Node& join = Find(proto::Node::kWindowJoin);
+  proto::Node& expand = Find(proto::Node::kExpand);
+  proto::Node& spread = Find(proto::Node::kSpreadDistinct);
+  proto::Node& sessions = Find(proto::Node::kSessionAggregate);
+  proto::Aggregation& counting = *spread.mutable_spread_distinct()->mutable_aggregation();
+};
+
+#define EXPECT_REFUSED(edit, message) EXPECT_REFUSED_IN(Parts, edit, message)
+#define EXPECT_WINDOWS_REFUSED(edit, message) EXPECT_REFUSED_IN(WindowParts, edit, message)
+#define EXPECT_REFUSED_IN(Fixture, edit, message)                                       \
   do {                                                                                  \
-    Parts p;                                                                            \
+    Fixture p;                                                                          \
     (edit);                                                                             \
     EXPECT_THAT(testing::ErrorOf([&] { ValidatePlan(p.plan); }), HasSubstr((message))); \
   } while (false)
@@ -89,6 +125,96 @@ TEST(PlanValidationTest, ChecksChangesAndState) {
   EXPECT_REFUSED(p.scan.clear_state(), "no state id");
   EXPECT_REFUSED(*p.sink.mutable_state() = p.scan.state(), "another node has its state id");
   EXPECT_REFUSED(p.merging.mutable_state()->clear_parts(), "one part per call");
+}
+
+TEST(PlanValidationTest, ChecksOperatorsThatHoldRows) {
+  EXPECT_WINDOWS_REFUSED(p.assign.mutable_window_assign()->mutable_window()->set_size_ms(0),
+                         "gap of SESSION");
+  EXPECT_WINDOWS_REFUSED(p.assign.mutable_window_assign()->clear_partition_keys(),
+                         "not distributed");
+  EXPECT_WINDOWS_REFUSED(p.assign.mutable_state()->clear_parts(), "one part per input column");
+  EXPECT_WINDOWS_REFUSED(p.rank.mutable_window_rank()->set_first_rank(0), "its ranks");
+  EXPECT_WINDOWS_REFUSED(p.rank.mutable_window_rank()->set_window_end(0), "a window's end");
+  EXPECT_WINDOWS_REFUSED(p.rank.mutable_window_rank()->mutable_order(0)->set_column(70),
+                         "no column 70");
+  EXPECT_WINDOWS_REFUSED(p.rank.mutable_window_rank()->set_time_base(proto::PROCESSING),
+                         "in event time");
+  EXPECT_WINDOWS_REFUSED(p.join.mutable_inputs()->RemoveLast(), "wrong number of inputs");
+  EXPECT_WINDOWS_REFUSED(p.join.mutable_window_join()->mutable_keys(0)->set_right(1),
+                         "its right keys");
+  EXPECT_WINDOWS_REFUSED(p.join.mutable_inputs(1)->mutable_keys()->SwapElements(0, 1),
+                         "not distributed");
+  EXPECT_WINDOWS_REFUSED(p.join.mutable_window_join()->set_kind(proto::WindowJoin::SEMI),
+                         "its output has");
+}
+
+TEST(PlanValidationTest, ChecksStagesCopiesAndLateRows) {
+  EXPECT_WINDOWS_REFUSED(p.expand.mutable_expand()->clear_projections(), "no projection");
+  EXPECT_WINDOWS_REFUSED(p.expand.mutable_expand()->mutable_projections(1)->clear_columns(),
+                         "a projection has 0");
+  EXPECT_WINDOWS_REFUSED(p.counting.mutable_calls(0)->set_distinct(false), "only COUNT(DISTINCT)");
+  EXPECT_WINDOWS_REFUSED(p.counting.mutable_calls(0)->set_spread(false), "spread calls need");
+  EXPECT_WINDOWS_REFUSED(p.counting.set_copy_column(70), "no column 70");
+  EXPECT_WINDOWS_REFUSED(p.counting.mutable_firing()->set_early_delay_ms(-1),
+                         "delay of early firing");
+  EXPECT_WINDOWS_REFUSED(p.spread.mutable_inputs(0)->mutable_keys()->RemoveLast(),
+                         "not distributed");
+  EXPECT_WINDOWS_REFUSED(
+      p.sessions.mutable_session_aggregate()->mutable_aggregation()->clear_keys(),
+      "include its partition keys");
+  EXPECT_WINDOWS_REFUSED(p.rank.set_keeps_late_rows(false), "keeps no late rows");
+  EXPECT_WINDOWS_REFUSED(p.expand.set_keeps_late_rows(true), "no late rows to keep");
+}
+
+// Clears a field, or sets a number or a flag, somewhere within `message`.
+void Damage(google::protobuf::Message& message, std::mt19937& random) {
+  using Field = google::protobuf::FieldDescriptor;
+  const google::protobuf::Reflection& fields = *message.GetReflection();
+  std::vector<const Field*> present;
+  fields.ListFields(message, &present);
+  const google::protobuf::Descriptor& type = *message.GetDescriptor();
+  if (type.field_count() == 0) return;
+  present.push_back(type.field(static_cast<int>(random() % type.field_count())));
+  const Field* field = present[random() % present.size()];
+  const int size = field->is_repeated() ? fields.FieldSize(message, field) : 0;
+  const int element = size == 0 ? 0 : static_cast<int>(random() % size);
+  const auto number = static_cast<int>(random() % 12) - 1;
+  if (random() % 8 == 0 || field->is_map() || (field->is_repeated() && size == 0)) {
+    fields.ClearField(&message, field);
+  } else if (field->cpp_type() == Field::CPPTYPE_MESSAGE) {
+    Damage(size > 0 ? *fields.MutableRepeatedMessage(&message, field, element)
+                    : *fields.MutableMessage(&message, field),
+           random);
+  } else if (field->cpp_type() == Field::CPPTYPE_UINT32 && size > 0) {
+    fields.SetRepeatedUInt32(&message, field, element, number);
+  } else if (field->cpp_type() == Field::CPPTYPE_UINT32) {
+    fields.SetUInt32(&message, field, number);
+  } else if (field->cpp_type() == Field::CPPTYPE_INT64) {
+    fields.SetInt64(&message, field, number);
+  } else if (field->cpp_type() == Field::CPPTYPE_ENUM) {
+    fields.SetEnumValue(&message, field, number);
+  } else if (field->cpp_type() == Field::CPPTYPE_BOOL) {
+    fields.SetBool(&message, field, !fields.GetBool(message, field));
+  }
+}
+
+TEST(PlanValidationTest, ADamagedPlanIsRefusedOrCanBeExplained) {
+  constexpr int kPlans = 3000;
+  int refused = 0;
+  for (int seed = 0; seed < kPlans; ++seed) {
+    std::mt19937 random(seed);
+    proto::Plan plan = WindowParts::Valid();
+    Damage(*plan.mutable_nodes(seed % plan.nodes_size()), random);
+    try {
+      ValidatePlan(plan);
+    } catch (const Error& error) {
+      ASSERT_NE(error.code(), ErrorCode::kInternal) << error.what() << " with seed " << seed;
+      ++refused;
+      continue;
+    }
+    ASSERT_FALSE(Explain(plan).empty());
+  }
+  EXPECT_GT(refused, kPlans / 4);
 }
 
 }  // namespace

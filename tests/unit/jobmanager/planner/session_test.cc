@@ -36,15 +36,18 @@ std::string Nested(std::string_view pattern, int depth, std::string text = "a") 
 }
 
 TEST(SessionTest, SetOverridesAndResetRestoresTheInitialSettings) {
-  Session session(Settings::From(Settings::Map{{"parallelism.default", "2"}}), "/jobs");
+  Session session(
+      Settings::From(Settings::Map{{"parallelism.default", "2"}, {"table.local-time-zone", "UTC"}}),
+      "/jobs");
   const auto listed = [&](const std::string& script) {
     const auto rows = LastResult(session, "a.sql", script + "; SET;").rows();
     return testing::RowsOf(DecodeBatch(rows.batch(), FromProto(rows.columns())));
   };
-  EXPECT_THAT(
-      listed("SET 'Parallelism.Default' = '3'; SET 'execution.savepoint.path' = 'saved'"),
-      ::testing::ElementsAre("execution.state-recovery.path|/jobs/saved", "parallelism.default|3"));
-  EXPECT_THAT(listed("RESET"), ::testing::ElementsAre("parallelism.default|2"));
+  EXPECT_THAT(listed("SET 'Parallelism.Default' = '3'; SET 'execution.savepoint.path' = 'saved'"),
+              ::testing::ElementsAre("execution.state-recovery.path|/jobs/saved",
+                                     "parallelism.default|3", "table.local-time-zone|UTC"));
+  EXPECT_THAT(listed("RESET"),
+              ::testing::ElementsAre("parallelism.default|2", "table.local-time-zone|UTC"));
   EXPECT_THAT(LastResult(session, "a.sql", "SET 'pipeline.nam' = 'x'").notices(0),
               HasSubstr("did you mean 'pipeline.name'"));
 }

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "jobmanager/checkpoints/state_matching.h"
 #include "tests/unit/jobmanager/planner/scripts.h"
 
 namespace weir {
@@ -29,33 +30,60 @@ const std::string kJob = R"(
     FROM (SELECT COUNT(*) AS n FROM dear GROUP BY bidder) WHERE n > 1;
   END;)";
 
-// The parts of each state, by its id.
+const std::string kRowsJob = R"(
+  CREATE TABLE bids (item STRING, bidder INT, price INT, ts TIMESTAMP_LTZ(3), WATERMARK FOR ts AS ts)
+  WITH ('connector' = 'filesystem', 'path' = 'private', 'format' = 'json');
+  CREATE TABLE one (a STRING, b BIGINT) WITH ('connector' = 'print');
+  CREATE VIEW dear AS SELECT * FROM bids WHERE price > 10;
+  CREATE VIEW hours AS SELECT * FROM TUMBLE(TABLE dear, DESCRIPTOR(ts), INTERVAL '1' HOUR);
+  SET 'table.local-time-zone' = 'Asia/Tokyo';
+  EXECUTE STATEMENT SET BEGIN
+  INSERT INTO one SELECT item, 1 FROM hours
+    QUALIFY ROW_NUMBER() OVER (PARTITION BY window_start, window_end ORDER BY price DESC) <= 3;
+  INSERT INTO one SELECT a.item, b.price FROM hours a JOIN hours b
+    ON a.window_start = b.window_start AND a.window_end = b.window_end AND a.bidder = b.bidder;
+  INSERT INTO one SELECT 'session', price
+    FROM SESSION(TABLE dear PARTITION BY item, DESCRIPTOR(ts), INTERVAL '5' MINUTE);
+  INSERT INTO one SELECT 'hour', COUNT(DISTINCT bidder) + MAX(price) FROM hours GROUP BY window_start, window_end;
+  END;)";
+
+// The parts of each state, by the first step of its id.
 std::map<std::string, Names> StateOf(const std::string& script) {
   std::map<std::string, Names> state;
   for (const proto::Plan plan = testing::PlanOf(script); const proto::Node& node : plan.nodes()) {
-    if (!node.has_state()) continue;
-    state[node.state().id()] = {node.state().parts().begin(), node.state().parts().end()};
+    const std::string& id = node.state().id();
+    if (node.has_state())
+      state[id.substr(0, id.find('/'))] = {node.state().parts().begin(),
+                                           node.state().parts().end()};
   }
   return state;
 }
 
-// The nodes of a job whose state the edited job would not find, or would ask more of.
+// The nodes of a job whose state is lost to the edited job, so that the restore is refused.
 Names Orphaned(const std::string& script, const Edit& edit) {
   const std::string edited = absl::StrReplaceAll(script, edit);
   EXPECT_NE(edited, script);
-  const std::map<std::string, Names> after = StateOf(edited);
-  Names orphaned;
-  for (const proto::Plan plan = testing::PlanOf(script); const proto::Node& node : plan.nodes()) {
-    const auto& stored = node.state().parts();
-    const auto found = after.find(node.state().id());
-    const bool fits =
-        found != after.end() &&
-        std::all_of(found->second.begin(), found->second.end(), [&](const auto& part) {
-          return std::count(stored.begin(), stored.end(), part) > 0;
-        });
-    if (node.has_state() && !fits) orphaned.push_back(node.name());
+  const proto::Plan plan = testing::PlanOf(script);
+  proto::CheckpointMetadata savepoint;
+  Names names;
+  for (const proto::Node& node : plan.nodes()) {
+    if (!node.has_state()) continue;
+    proto::OperatorSnapshot& stored = *savepoint.add_operators();
+    *stored.mutable_identity() = node.state();
+    stored.set_role(node.has_scan()   ? stored.SOURCE
+                    : node.has_sink() ? stored.SINK
+                                      : stored.TRANSFORM);
+    names.push_back(node.state().auxiliary() ? "" : node.name());
   }
-  return orphaned;
+  const StateMatch match = MatchState(testing::PlanOf(edited), savepoint, false);
+  for (const auto& [node, stored] : match.kept) {
+    for (int i = 0; i < savepoint.operators_size(); ++i) {
+      if (stored == &savepoint.operators(i)) names[i].clear();
+    }
+  }
+  std::erase(names, "");
+  EXPECT_EQ(match.report.refusal().empty(), names.empty()) << match.report.refusal();
+  return names;
 }
 
 TEST(StateIdentityTest, SurvivesEditsThatLeaveTheStateRight) {
@@ -70,6 +98,7 @@ TEST(StateIdentityTest, SurvivesEditsThatLeaveTheStateRight) {
            {{"(item STRING,", "(added DATE, item STRING,"}},
            {{"'private'", "'moved'"}, {"'5' SECOND", "'9' SECOND"}},
            {{"BEGIN", "BEGIN INSERT INTO two SELECT item, COUNT(*) FROM dear GROUP BY item;"}},
+           {{"BEGIN", "BEGIN INSERT INTO one SELECT 'few', COUNT(*) FROM bids GROUP BY bidder;"}},
            {{"FROM TUMBLE(TABLE dear, DESCRIPTOR(ts), INTERVAL '1' HOUR)", "FROM dear"},
             {"window_start, window_end", "TUMBLE(ts, INTERVAL '60' MINUTE)"}},
            {{"EXECUTE", "SET 'table.optimizer.agg-phase-strategy' = 'ONE_PHASE'; EXECUTE"}}}) {
@@ -93,6 +122,57 @@ TEST(StateIdentityTest, ChangesWithWhatTheStateMeans) {
            {{{"n > 1", "n > 2"}}, {"FinalAggregate"}}}) {
     EXPECT_EQ(Orphaned(kJob, edit), orphaned) << edit[0].second;
   }
+}
+
+TEST(StateIdentityTest, StoredRowsSurviveEditsThatAskNoMoreOfThem) {
+  for (const Edit& edit :
+       std::vector<Edit>{{{"price > 10", "price > 20"}},
+                         {{"hours", "slots"}},
+                         {{"(item STRING,", "(added DATE, item STRING,"}},
+                         {{"SELECT item, 1", "SELECT 'top', price"}},
+                         {{"<= 3", "BETWEEN 2 AND 3"}},
+                         {{"a.bidder = b.bidder", "a.bidder = b.bidder AND b.price > a.bidder"}},
+                         {{"COUNT(DISTINCT bidder) + ", ""}},
+                         {{"EXECUTE", "SET 'table.exec.late-rows.path' = 'late'; EXECUTE"}}}) {
+    EXPECT_THAT(Orphaned(kRowsJob, edit), IsEmpty()) << edit[0].second;
+  }
+  EXPECT_THAT(Orphaned("SET 'table.exec.late-rows.path' = 'late';" + kRowsJob,
+                       {{"EXECUTE", "RESET 'table.exec.late-rows.path'; EXECUTE"}}),
+              IsEmpty());
+}
+
+const std::string kRank = "WindowRank(window_start)";
+const std::string kJoin = "WindowJoin(INNER, window_start, bidder)";
+const std::string kSessions = "WindowAssign(SESSION, item)";
+const std::string kCounts = "FinalAggregate(TUMBLE)";
+
+TEST(StateIdentityTest, StoredRowsAreRefusedWhereTheyWouldGiveWrongResults) {
+  for (const auto& [edit, orphaned] : std::vector<std::pair<Edit, Names>>{
+           {{{"SELECT item, 1", "SELECT item, bidder"}}, {kRank}},
+           {{{"<= 3", "<= 4"}}, {kRank}},
+           {{{"price DESC", "price"}}, {kRank}},
+           {{{"a.item, b.price", "a.item, a.price"}}, {kJoin}},
+           {{{"a JOIN", "a LEFT JOIN"}}, {kJoin}},
+           {{{"= b.bidder", "= b.price"}}, {kJoin}},
+           {{{"'session', price", "'session', bidder"}}, {kSessions}},
+           {{{"PARTITION BY item", "PARTITION BY (item, price)"}}, {kSessions}},
+           {{{"EXECUTE", "SET 'table.optimizer.distinct-agg.split.enabled' = 'false'; EXECUTE"}},
+            {kCounts}},
+           {{{"EXECUTE",
+              "SET 'table.exec.emit.early-fire.enabled' = 'true'; SET "
+              "'table.exec.emit.early-fire.delay' = '0 s'; EXECUTE"}},
+            {kCounts}},
+           {{{"Asia/Tokyo", "Asia/Kolkata"}}, {kRank, kJoin, kSessions, kCounts}},
+           {{{"'json'", "'debezium-json'"}}, {kRank, kJoin, kSessions, kCounts}}}) {
+    EXPECT_EQ(Orphaned(kRowsJob, edit), orphaned) << edit[0].second;
+  }
+}
+
+TEST(StateIdentityTest, RetractionsMustFindWhatWasStored) {
+  const std::string job = absl::StrReplaceAll(kRowsJob, {{"'json'", "'debezium-json'"}});
+  EXPECT_THAT(Orphaned(job, {{"price > 10", "price > 20"}}),
+              ElementsAre(kRank, kJoin, kSessions, kCounts));
+  EXPECT_THAT(Orphaned(job, {{"SELECT item, 1", "SELECT 'top', 1"}}), ElementsAre(kRank));
 }
 
 TEST(StateIdentityTest, TiesAreBrokenByMeaningAndNotByPosition) {
