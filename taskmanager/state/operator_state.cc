@@ -12,10 +12,14 @@ KeyGroupRange Overlap(KeyGroupRange owned, const proto::KeyedSnapshot& snapshot)
   return {first, std::max(first, std::min(owned.end, snapshot.end_key_group()))};
 }
 
-std::string FirstKeyOf(const Table& table, KeyGroup group) {
-  std::string key = table.id();
-  AppendKeyGroup(group, key);
-  return key;
+std::string TableIdOf(std::string_view operator_id, std::string_view name) {
+  const uint64_t hash = HashKey(fmt::format("{}/{}", operator_id, name));
+  return {reinterpret_cast<const char*>(&hash), sizeof hash};
+}
+
+std::string FirstKeyOf(std::string table_id, KeyGroup group) {
+  AppendKeyGroup(group, table_id);
+  return table_id;
 }
 
 }  // namespace
@@ -25,7 +29,10 @@ std::string FirstKeyOf(const Table& table, KeyGroup group) {
 // refers to their files.
 class OperatorState::StoredState {
  public:
-  StoredState(TableSpace& space, const proto::OperatorRestore& restore) : space_(space) {
+  StoredState(TableSpace& space, const proto::StateIdentity& identity,
+              const proto::OperatorRestore& restore)
+      : space_(space),
+        id_((restore.has_stored_identity() ? restore.stored_identity() : identity).id()) {
     for (const proto::KeyedSnapshot& snapshot : restore.keyed()) {
       if (snapshot.files().empty()) continue;
       parts_.push_back({Overlap(space.owned(), snapshot),
@@ -33,15 +40,18 @@ class OperatorState::StoredState {
     }
   }
 
-  void Fill(Table& table, const Migration& migrate) const {
+  template <typename Shape>
+  Shape& Fill(Shape& table, std::string_view name, const Migration& migrate = {}) const {
+    const std::string stored = TableIdOf(id_, name);
     for (const auto& [groups, reader] : parts_) {
-      auto entry = reader->Scan(FirstKeyOf(table, groups.first), FirstKeyOf(table, groups.end));
+      auto entry = reader->Scan(FirstKeyOf(stored, groups.first), FirstKeyOf(stored, groups.end));
       for (size_t count = 1; entry->Valid(); entry->Next(), ++count) {
-        const std::string_view key = entry->key().substr(table.id().size());
+        const std::string_view key = entry->key().substr(stored.size());
         table.Restore(key, migrate ? std::string_view(migrate(entry->value())) : entry->value());
         if (count % kEntriesPerBudgetCheck == 0) space_.Maintain();
       }
     }
+    return table;
   }
 
  private:
@@ -53,6 +63,7 @@ class OperatorState::StoredState {
   };
 
   TableSpace& space_;
+  const std::string id_;  // The operator's as it was then, since an edit of the job may change it.
   std::vector<Part> parts_;
 };
 
@@ -67,7 +78,7 @@ OperatorState::OperatorState(TableSpace& space, const proto::StateIdentity& iden
                     restore.stored_identity().parts().end()),
       items_(restore.items().begin(), restore.items().end()),
       restored_watermarks_(owned_.size(), kNoWatermark),
-      stored_(std::make_unique<StoredState>(space, restore)) {
+      stored_(std::make_unique<StoredState>(space, identity, restore)) {
   for (const proto::KeyedSnapshot& snapshot : restore.keyed()) {
     const KeyGroupRange groups = Overlap(owned_, snapshot);
     for (KeyGroup group = groups.first; group < groups.end; ++group) {
@@ -81,13 +92,11 @@ OperatorState::OperatorState(TableSpace& space, const proto::StateIdentity& iden
 
 OperatorState::~OperatorState() = default;
 
-std::string OperatorState::TableId(std::string_view name) const {
-  const uint64_t hash = HashKey(fmt::format("{}/{}", id_, name));
-  return {reinterpret_cast<const char*>(&hash), sizeof hash};
-}
+std::string OperatorState::TableId(std::string_view name) const { return TableIdOf(id_, name); }
 
 template <typename Shape, typename... Extra>
 Shape& OperatorState::Add(std::string_view name, Extra... extra) {
+  WEIR_CHECK(stored_ != nullptr);
   auto table = std::make_unique<Shape>(space_, TableId(name), extra...);
   Shape& added = *table;
   keyed_ = true;
@@ -95,34 +104,29 @@ Shape& OperatorState::Add(std::string_view name, Extra... extra) {
   return added;
 }
 
-template <typename Shape>
-Shape& OperatorState::Restored(Shape& table, const Migration& migrate) {
-  WEIR_CHECK(stored_ != nullptr);
-  stored_->Fill(table, migrate);
-  return table;
-}
-
 RowTable& OperatorState::OpenRows(std::string_view name, const Migration& migrate) {
-  RowTable& table = Restored(Add<RowTable>(name, expiry_.get()), migrate);
+  RowTable& table = stored_->Fill(Add<RowTable>(name, expiry_.get()), name, migrate);
   if (expiry_) expiry_->Cover(table);
   return table;
 }
 
 MapTable& OperatorState::OpenMaps(std::string_view name, const Migration& migrate) {
-  MapTable& table = Restored(Add<MapTable>(name), migrate);
+  MapTable& table = stored_->Fill(Add<MapTable>(name), name, migrate);
   if (expiry_) expiry_->Cover(table);
   return table;
 }
 
 Timers& OperatorState::OpenTimers(std::string_view name) {
-  return *timers_.emplace_back(std::make_unique<Timers>(Restored(Add<MapTable>(name)), owned_));
+  MapTable& table = stored_->Fill(Add<MapTable>(name), name);
+  return *timers_.emplace_back(std::make_unique<Timers>(table, owned_));
 }
 
 void OperatorState::ExpireKeysAfter(Duration ttl, const Clock& clock) {
   // The checks are not restored but set again, since the time to live may have been changed.
   timers_.push_back(std::make_unique<Timers>(Add<MapTable>("expiry checks"), owned_));
-  expiry_ = std::make_unique<KeyExpiry>(ttl, clock, Restored(Add<RowTable>("last writes")),
-                                        *timers_.back());
+  constexpr std::string_view kLastWrites = "last writes";
+  expiry_ = std::make_unique<KeyExpiry>(
+      ttl, clock, stored_->Fill(Add<RowTable>(kLastWrites), kLastWrites), *timers_.back());
 }
 
 void OperatorState::Maintain() {
