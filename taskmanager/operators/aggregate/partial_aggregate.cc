@@ -24,6 +24,8 @@ class PartialAggregate final : public Operator {
   PartialAggregate(Aggregation aggregation, const OperatorContext& context)
       : aggregation_(std::move(aggregation)),
         prompt_(!aggregation_.windows || aggregation_.by_clock || aggregation_.firing),
+        keeps_order_(std::ranges::any_of(aggregation_.calls,
+                                         [](const auto& call) { return call.function->ordered; })),
         clock_(*context.clock),
         time_(aggregation_.time_base, *context.settings),
         folders_{RowFolder(aggregation_), RowFolder(aggregation_)} {}
@@ -48,7 +50,7 @@ class PartialAggregate final : public Operator {
     Emit(*near_, out);
     if (std::exchange(first_far_slice_, kEndOfTime) < slices.first) Emit(*far_, out);
     std::swap(near_, far_);
-    last_near_slice_ = slices.first;
+    if (!keeps_order_) last_near_slice_ = slices.first;
   }
 
   EventTime WakeUpTime() const override { return flush_time_; }
@@ -122,7 +124,8 @@ class PartialAggregate final : public Operator {
   }
 
   const Aggregation aggregation_;
-  const bool prompt_;  // Whether results may be waiting for the rows that it holds.
+  const bool prompt_;       // Whether results may be waiting for the rows that it holds.
+  const bool keeps_order_;  // Rows are numbered as they are folded, so a batch is never split.
   const Clock& clock_;
   WindowTime time_;
   std::array<RowFolder, 2> folders_;
