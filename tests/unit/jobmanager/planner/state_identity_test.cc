@@ -168,6 +168,13 @@ TEST(StateIdentityTest, StoredRowsAreRefusedWhereTheyWouldGiveWrongResults) {
   }
 }
 
+TEST(StateIdentityTest, TheSpreadCountDoesNotDependOnTheOrderOfCalls) {
+  const std::string job = absl::StrReplaceAll(kRowsJob, {{"MAX(price)", "COUNT(DISTINCT price)"}});
+  EXPECT_THAT(
+      Orphaned(job, {{"DISTINCT bidder", "DISTINCT price"}, {"DISTINCT price", "DISTINCT bidder"}}),
+      IsEmpty());
+}
+
 TEST(StateIdentityTest, RetractionsMustFindWhatWasStored) {
   const std::string job = absl::StrReplaceAll(kRowsJob, {{"'json'", "'debezium-json'"}});
   EXPECT_THAT(Orphaned(job, {{"price > 10", "price > 20"}}),
