@@ -1,0 +1,1 @@
+INSERT INTO written SELECT seller, item FROM sales

@@ -1,0 +1,1 @@
+SELECT COUNT(DISTINCT item), COUNT(*) FROM sales
