@@ -1,6 +1,7 @@
 #include "common/data/json_text.h"
 
 #include <absl/strings/escaping.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <cmath>
@@ -12,7 +13,8 @@
 namespace weir {
 namespace {
 
-bool NeedsEscape(char c) { return c == '"' || c == '\\' || static_cast<unsigned char>(c) < ' '; }
+// Neither to be escaped, nor a part of a longer sequence.
+bool IsPlain(char c) { return c != '"' && c != '\\' && static_cast<signed char>(c) >= ' '; }
 
 void AppendEscape(char c, std::string& out) {
   constexpr std::string_view kSpecial = "\"\\\b\f\n\r\t";
@@ -160,9 +162,16 @@ void AppendJsonString(std::string_view text, std::string& out) {
   out += '"';
   size_t plain = 0;
   for (size_t i = 0; i < text.size(); ++i) {
-    if (!NeedsEscape(text[i])) continue;
+    if (IsPlain(text[i])) continue;
+    utf8proc_int32_t code = 0;
+    const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(&text[i]),
+                                       std::ssize(text.substr(i)), &code);
+    if (size > 1) {
+      i += size - 1;
+      continue;
+    }
     out += text.substr(plain, i - plain);
-    AppendEscape(text[i], out);
+    size == 1 ? AppendEscape(text[i], out) : void(out += "\uFFFD");
     plain = i + 1;
   }
   out += text.substr(plain);

@@ -134,6 +134,17 @@ class Printer {
     if (call.function == "ARRAY" || call.function == "MAP") {
       return fmt::format("{}[{}]", call.function, List(operands));
     }
+    if (call.function == "EXTRACT") {
+      return fmt::format("EXTRACT({} FROM {})", Word(*operands[0]), List(operands.subspan(1)));
+    }
+    if ((call.function == "FLOOR" || call.function == "CEIL") && operands.size() == 2) {
+      return fmt::format("{}({} TO {})", call.function, List(operands.first(1)),
+                         Word(*operands[1]));
+    }
+    if (call.function == "TIMESTAMPADD" || call.function == "TIMESTAMPDIFF") {
+      return fmt::format("{}({}, {})", call.function, Word(*operands[0]),
+                         List(operands.subspan(1)));
+    }
     if (call.function == "ITEM") {
       return fmt::format("{}[{}]", Operand(*operands[0], Binding::kAtom, true),
                          List(operands.subspan(1)));
@@ -166,6 +177,13 @@ class Printer {
     const Sql& sql = Print(expr);
     const bool bare = sql.binding > outer || (chains && sql.binding == outer);
     return bare ? sql.text : fmt::format("({})", sql.text);
+  }
+
+  // A keyword travels as a string literal.
+  std::string Word(const Expr& keyword) {
+    std::string text = Print(keyword).text;
+    std::erase(text, '\'');
+    return text;
   }
 
   std::string List(Operands operands) {

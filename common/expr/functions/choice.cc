@@ -73,6 +73,13 @@ Fault Element(const ArgumentRow& in, ColumnBuilder& out) {
   return Fault::kNone;
 }
 
+// Flink names an interval by the unit that it is held in.
+std::string SummaryText(const Type& type) {
+  if (!IsInterval(type)) return type.ToString();
+  return fmt::format("INTERVAL {}{}", type.id() == TypeId::kIntervalDayTime ? "SECOND(3)" : "MONTH",
+                     type.nullable() ? "" : " NOT NULL");
+}
+
 // Without the short names, as Flink writes a type to read it back.
 std::string SerializableText(const Type& type) {
   if (type.IsNested()) {
@@ -95,14 +102,14 @@ std::string SerializableText(const Type& type) {
     return fmt::format("{}({}){}", type.IsText() ? "VARCHAR" : "VARBINARY", type.precision(),
                        suffix);
   }
-  if (type.id() != TypeId::kTimestampLtz) return type.ToString();
+  if (type.id() != TypeId::kTimestampLtz) return SummaryText(type);
   return fmt::format("TIMESTAMP({}) WITH LOCAL TIME ZONE{}", type.precision(), suffix);
 }
 
 ExprPtr ExpandTypeOf(const Arguments& arguments) {
   if (arguments.empty() || arguments.size() > 2) return nullptr;
   const Type& type = arguments[0]->type;
-  ExprPtr summary = Literal(type.ToString(), Type::String());
+  ExprPtr summary = Literal(SummaryText(type), Type::String());
   if (arguments.size() == 1) return summary;
   if (arguments[1]->type.id() != TypeId::kBoolean) return nullptr;
   return Call("IF", {arguments[1], Literal(SerializableText(type), Type::String()), summary});

@@ -10,6 +10,8 @@
 namespace weir::expr {
 namespace {
 
+constexpr size_t kLongestScannedList = 8;
+
 const Type& BooleanType() {
   static const Type kType = Type(TypeId::kBoolean).NotNull();
   return kType;
@@ -143,7 +145,7 @@ ExprPtr Join(std::string_view connective, Arguments conditions) {
 }
 
 // Compares two rows field by field, and joins the answers.
-Function RowComparison(std::string_view name, std::string_view connective) {
+Function RowComparison(std::string_view name, std::string_view usage, std::string_view connective) {
   const auto expand = [=](Arguments arguments) -> ExprPtr {
     if (arguments.size() != 2) return nullptr;
     TypeBareNulls(arguments[0], arguments[1]);
@@ -162,10 +164,8 @@ Function RowComparison(std::string_view name, std::string_view connective) {
     }
     return Join(connective, std::move(conditions));
   };
-  return {.name = name,
-          .usage = "two rows with as many fields",
-          .description = "Compares field by field.",
-          .expand = expand};
+  return {
+      .name = name, .usage = usage, .description = "Compares field by field.", .expand = expand};
 }
 
 std::optional<Type> ConstantListRule(Arguments& arguments) {
@@ -195,6 +195,7 @@ KernelPtr ConstantListKernel(const Expr& call) {
     }
     std::sort(list.begin(), list.end());
     return Vectorize([list = std::move(list)](const T& value) {
+      if (list.size() <= kLongestScannedList) return std::ranges::count(list, value) > 0;
       const auto found = std::lower_bound(list.begin(), list.end(), value);
       return found != list.end() && *found == value;
     });
@@ -216,25 +217,31 @@ ExprPtr ExpandList(const Arguments& arguments) {
 }  // namespace
 
 void AddComparisons(Registry& registry) {
-  constexpr std::string_view kUsage = "two values of comparable types (a CAST may help)";
   constexpr auto kEquality = ComparisonRule<false>;
   constexpr auto kOrder = ComparisonRule<true>;
 
-  registry.Add({"=", kUsage, "Equal.", kEquality, ComparisonKernel<std::equal_to<>>});
-  registry.Add({"<>", kUsage, "Not equal.", kEquality, ComparisonKernel<std::not_equal_to<>>});
-  registry.Add({"<", kUsage, "Less.", kOrder, ComparisonKernel<std::less<>>});
-  registry.Add({"<=", kUsage, "Less or equal.", kOrder, ComparisonKernel<std::less_equal<>>});
-  registry.Add({">", kUsage, "Greater.", kOrder, ComparisonKernel<std::greater<>>});
-  registry.Add({">=", kUsage, "Greater or equal.", kOrder, ComparisonKernel<std::greater_equal<>>});
-  registry.Add({"IS DISTINCT FROM", kUsage, "Not equal, with NULL as a value like any other.",
-                kEquality, DistinctKernel::Make});
-  registry.Add({"IS NOT DISTINCT FROM", kUsage, "Equal, with NULL as a value like any other.",
-                kEquality, DistinctKernel::Make});
+  registry.Add({"=", "value = value of a comparable type", "Equal.", kEquality,
+                ComparisonKernel<std::equal_to<>>});
+  registry.Add({"<>", "value <> value of a comparable type", "Not equal.", kEquality,
+                ComparisonKernel<std::not_equal_to<>>});
+  registry.Add(
+      {"<", "value < value of a comparable type", "Less.", kOrder, ComparisonKernel<std::less<>>});
+  registry.Add({"<=", "value <= value of a comparable type", "Less or equal.", kOrder,
+                ComparisonKernel<std::less_equal<>>});
+  registry.Add({">", "value > value of a comparable type", "Greater.", kOrder,
+                ComparisonKernel<std::greater<>>});
+  registry.Add({">=", "value >= value of a comparable type", "Greater or equal.", kOrder,
+                ComparisonKernel<std::greater_equal<>>});
+  registry.Add({"IS DISTINCT FROM", "value IS DISTINCT FROM value of a comparable type",
+                "Not equal, with NULL as a value like any other.", kEquality,
+                DistinctKernel::Make});
+  registry.Add({"IS NOT DISTINCT FROM", "value IS NOT DISTINCT FROM value of a comparable type",
+                "Equal, with NULL as a value like any other.", kEquality, DistinctKernel::Make});
 
-  registry.Add(RowComparison("=", "AND"));
-  registry.Add(RowComparison("<>", "OR"));
-  registry.Add(RowComparison("IS DISTINCT FROM", "OR"));
-  registry.Add(RowComparison("IS NOT DISTINCT FROM", "AND"));
+  registry.Add(RowComparison("=", "row = row", "AND"));
+  registry.Add(RowComparison("<>", "row <> row", "OR"));
+  registry.Add(RowComparison("IS DISTINCT FROM", "row IS DISTINCT FROM row", "OR"));
+  registry.Add(RowComparison("IS NOT DISTINCT FROM", "row IS NOT DISTINCT FROM row", "AND"));
 
   registry.Add({"IN", "value IN (constant, ...)", "Whether the value is in the list.",
                 ConstantListRule, ConstantListKernel});

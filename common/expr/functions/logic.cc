@@ -279,7 +279,7 @@ void AddLogic(Registry& registry) {
        [](const Expr&) -> KernelPtr { return Vectorize([](bool value) { return !value; }); }});
   AddTests(registry);
 
-  registry.Add({"CASE", "BOOLEAN conditions, and results that have a common type",
+  registry.Add({"CASE", "CASE WHEN boolean THEN value ... [ELSE value] END with a common type",
                 "The result of the first condition that is TRUE.", CaseRule, Make<CaseKernel>});
   registry.Add({"COALESCE", "COALESCE(value, ...) with a common type",
                 "The first value that is not NULL.", CoalesceRule, Make<CoalesceKernel>});

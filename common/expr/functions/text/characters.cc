@@ -4,6 +4,9 @@
 #include <absl/strings/ascii.h>
 #include <utf8proc.h>
 
+#include <array>
+#include <bit>
+
 #include "common/expr/functions/families.h"
 #include "common/expr/functions/text/regex.h"
 #include "common/expr/functions/text/results.h"
@@ -15,15 +18,39 @@ namespace {
 
 using std::string_view;
 
-Fault Upper(std::string& out, string_view text) {
-  AppendUpper(text, out);
-  return Fault::kNone;
-}
+class CaseKernel final : public LoopKernel {
+ public:
+  explicit CaseKernel(bool upper) : LoopKernel({}), upper_(upper) {}
 
-Fault Lower(std::string& out, string_view text) {
-  AppendLower(text, out);
-  return Fault::kNone;
-}
+  static KernelPtr Make(const Expr& call) {
+    return std::make_unique<CaseKernel>(call.function == "UPPER");
+  }
+
+ private:
+  using Bytes = uint8_t __attribute__((vector_size(sizeof(StringRef))));
+
+  bool Fill(std::span<const ColumnPtr> arguments, Column& result, std::span<Fault>) override {
+    const auto texts = arguments[0]->Values<StringRef>();
+    const auto values = result.MutableValues<StringRef>();
+    const uint8_t first = upper_ ? 'a' : 'A';
+    for (size_t row = 0; row < values.size(); ++row) {
+      // Beside an inline string there is only its size and zeros, none of them a letter.
+      const auto bytes = std::bit_cast<Bytes>(texts[row]);
+      const auto high = std::bit_cast<std::array<uint64_t, 2>>(bytes & 0x80);
+      if (texts[row].size() <= StringRef::kMaxInline && (high[0] | high[1]) == 0) {
+        values[row] = std::bit_cast<StringRef>(bytes - first < 26 ? bytes ^ ('a' - 'A') : bytes);
+        continue;
+      }
+      changed_.clear();
+      (upper_ ? AppendUpper : AppendLower)(texts[row].view(), changed_);
+      values[row] = result.Store(changed_);
+    }
+    return false;
+  }
+
+  bool upper_;
+  std::string changed_;
+};
 
 Fault Capitalize(std::string& out, string_view text) {
   bool in_word = false;
@@ -154,8 +181,8 @@ void AddTests(Registry& registry) {
 }  // namespace
 
 void AddCharacters(Registry& registry) {
-  registry.Add({"UPPER", "UPPER(string)", "In upper case.", SameTextRule, Builds<Upper>});
-  registry.Add({"LOWER", "LOWER(string)", "In lower case.", SameTextRule, Builds<Lower>});
+  registry.Add({"UPPER", "UPPER(string)", "In upper case.", SameTextRule, CaseKernel::Make});
+  registry.Add({"LOWER", "LOWER(string)", "In lower case.", SameTextRule, CaseKernel::Make});
   registry.Add({"INITCAP", "INITCAP(string)",
                 "Capitalizes each run of ASCII letters and digits, and lowers the rest of it.",
                 SameTextRule, Builds<Capitalize>});

@@ -266,10 +266,10 @@ class Printer {
     if (i > 0 && !ValueFormatter(directive, value_).Write(types_[i], in.column(i), in.index(i))) {
       return false;
     }
+    if (directive.upper) AppendUpper(std::exchange(value_, {}), value_);
     const size_t spaces = std::max<int64_t>(directive.width - CountCodePoints(value_), 0);
     text_.append(directive.before).append(directive.Has('-') ? 0 : spaces, ' ');
-    directive.upper ? AppendUpper(value_, text_) : void(text_ += value_);
-    text_.append(directive.Has('-') ? spaces : 0, ' ');
+    text_.append(value_).append(directive.Has('-') ? spaces : 0, ' ');
     return true;
   }
 

@@ -16,6 +16,9 @@ namespace weir::expr {
 namespace {
 
 constexpr uint32_t kMostBacktrackingSteps = 10'000'000;  // For each place where a match may start.
+// These bound what is wasted before RE2 takes over.
+constexpr uint32_t kMostStepsOfFirstTry = 200;
+constexpr size_t kLongestTextOfFirstTry = 256;
 constexpr size_t kFirstStackBytes = 32 << 10;
 constexpr size_t kMostStackBytes = 32 << 20;
 
@@ -40,11 +43,12 @@ class Backtracker {
     if (!data_ || !context_) throw std::bad_alloc();
     stack_.reset(pcre2_jit_stack_create(kFirstStackBytes, kMostStackBytes, nullptr));
     pcre2_jit_stack_assign(context_.get(), nullptr, stack_.get());
-    pcre2_set_match_limit(context_.get(), kMostBacktrackingSteps);
     pcre2_set_heap_limit(context_.get(), kMostStackBytes >> 10);
   }
 
-  Outcome Find(std::string_view text, size_t from, std::span<std::string_view> groups) {
+  Outcome Find(std::string_view text, size_t from, std::span<std::string_view> groups,
+               uint32_t most_steps) {
+    pcre2_set_match_limit(context_.get(), most_steps);
     const int count = pcre2_match(code_.get(), reinterpret_cast<PCRE2_SPTR>(text.data()),
                                   text.size(), from, 0, data_.get(), context_.get());
     if (count < 0) return count == PCRE2_ERROR_NOMATCH ? Outcome::kNoMatch : Outcome::kGaveUp;
@@ -87,14 +91,19 @@ class Regex::Engines {
       linear_.emplace(*translated_.linear, RE2::Quiet);
       if (!linear_->ok()) linear_.reset();
     }
-    if (!linear_ || translated_.has_line_end || translated_.has_word_boundary) {
-      backtracker_.emplace(translated_.exact, pattern);
+    try {
+      if (may_backtrack() || groups() > 0) backtracker_.emplace(translated_.exact, pattern);
+    } catch (const Error&) {
+      // A pattern that is too large for PCRE2 can do without the first try.
+      if (may_backtrack()) throw;
     }
     pieces_.resize(groups() + 1);
   }
 
   size_t groups() const { return translated_.groups; }
-  bool may_backtrack() const { return backtracker_.has_value(); }
+  bool may_backtrack() const {
+    return !linear_ || translated_.has_line_end || translated_.has_word_boundary;
+  }
 
   bool MustBacktrack(std::string_view text) const {
     return !linear_ || (translated_.has_line_end && EndsInLineBreak(text)) ||
@@ -103,7 +112,11 @@ class Regex::Engines {
 
   Outcome Find(bool backtrack, std::string_view text, size_t from,
                std::span<std::string_view> groups) {
-    if (backtrack) return backtracker_->Find(text, from, groups);
+    if (backtrack) return backtracker_->Find(text, from, groups, kMostBacktrackingSteps);
+    if (backtracker_ && groups.size() > 1 && text.size() <= kLongestTextOfFirstTry) {
+      const Outcome outcome = backtracker_->Find(text, from, groups, kMostStepsOfFirstTry);
+      if (outcome != Outcome::kGaveUp) return outcome;
+    }
     if (!linear_->Match({text.data(), text.size()}, from, text.size(), RE2::UNANCHORED,
                         pieces_.data(), static_cast<int>(groups.size()))) {
       return Outcome::kNoMatch;

@@ -9,7 +9,8 @@
 namespace weir::expr {
 
 // A regular expression in Java's dialect, and a search with it. RE2 runs it, in linear time, where
-// it gives Java's answer. Otherwise PCRE2 does, which backtracks up to a limit.
+// it gives Java's answer. Otherwise PCRE2 does, which backtracks up to a limit. To find groups in a
+// short text, where it is several times faster, PCRE2 also gets a first try of a few steps.
 // Confined to one thread.
 class Regex {
  public:

@@ -13,7 +13,8 @@ using std::string_view;
 
 // `find` gives the offset of the next separator, each of which has `width` bytes.
 template <typename Find>
-std::optional<Slice> ItemAt(string_view text, int64_t index, size_t width, Find find) {
+[[gnu::always_inline]] inline std::optional<Slice> ItemAt(string_view text, int64_t index,
+                                                          size_t width, Find find) {
   if (text.empty() || index < 0) return std::nullopt;
   size_t start = 0;
   for (; index > 0; --index) {
@@ -24,7 +25,9 @@ std::optional<Slice> ItemAt(string_view text, int64_t index, size_t width, Find 
   return Slice{text.substr(start, std::min(find(start), text.size()) - start)};
 }
 
-std::optional<Slice> SplitIndex(string_view text, string_view separator, int64_t index) {
+[[gnu::always_inline]] inline std::optional<Slice> SplitIndex(string_view text,
+                                                              string_view separator,
+                                                              int64_t index) {
   if (separator.empty()) {
     return ItemAt(text, index, 1,
                   [&](size_t from) { return text.find_first_of(" \t\n\v\f\r", from); });

@@ -288,7 +288,7 @@ TEST(Functions, UnknownNames) {
   ExpectCases({
       {"COALESE", {I("1")}, "error: did you mean 'COALESCE'"},
       {"ROUNDD", {I("1")}, "error: 'ROUNDD'; did you mean 'ROUND'"},
-      {"PARSE_URL", {I("1")}, "error: PARSE_URL is not implemented"},
+      {"PARSE_JSON", {S("1")}, "error: PARSE_JSON is not implemented"},
       {"IFNULL", {}, "error: cannot apply 'IFNULL' to ()"},
   });
 }
