@@ -175,6 +175,9 @@ void Chain::OnBatch(size_t input, const Batch& batch) { steps_.front()->Accept(i
 void Chain::OnProgress(Progress progress) {
   const std::optional<Progress> before = std::exchange(progress_, progress);
   if (before == progress) return;
+  // Restored windows may fire at the first watermark, and no channel may begin with their rows. If
+  // none does, the progress below takes this one's place.
+  if (!before) outputs_.Broadcast(Progress{});
   if (progress.watermark > before.value_or(Progress{}).watermark) {
     for (const auto& step : steps_) step->PassWatermark(progress.watermark);
     metrics_.watermark.store(progress.watermark, std::memory_order_relaxed);
