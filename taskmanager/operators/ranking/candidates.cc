@@ -99,7 +99,8 @@ void Candidates::Cut(const OpenWindows::Part& part, Partition& partition) {
   ranks_.Reset();
   std::string last_kept;
   int64_t kept = 0;
-  RowStore::Cursor row(rows_, part.map, BeginSubkey(part), std::min<size_t>(partition.rows, 64));
+  // One more shows where the partition ends, without a second read.
+  RowStore::Cursor row(rows_, part.map, BeginSubkey(part), partition.rows + 1);
   for (; row.Valid() && row.subkey().starts_with(subkey_); row.Next()) {
     if (ranks_.Next(row.note()) <= plan_.last_rank()) {
       last_kept = row.note();

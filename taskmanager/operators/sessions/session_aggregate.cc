@@ -89,7 +89,7 @@ class SessionGroups final : public SessionContents {
     }
   }
 
-  void Hide(const StateKey& partition, const Session& session, Output& out) override {
+  void Hide(const StateKey& partition, const SessionWindow& session, Output& out) override {
     if (shown_)
       shown_->Retract(
           partition, session, [](std::string_view) { return false; }, out);

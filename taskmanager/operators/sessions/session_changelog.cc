@@ -14,7 +14,7 @@ std::string KeyOf(EventTime time) {
   return key;
 }
 
-bool IsWithin(const RowStore::Cursor& row, const Session& session) {
+bool IsWithin(const RowStore::Cursor& row, const SessionWindow& session) {
   return row.Valid() && TimeAtFront(row.subkey()) < session.end;
 }
 
@@ -57,7 +57,7 @@ const SessionChangelog::Effect& SessionChangelog::Apply(const StateKey& partitio
 
 void SessionChangelog::Insert(const StateKey& partition, RowIndex row, EventTime time,
                               EventTime watermark) {
-  const Session* session = index_.Add(partition, {&time, 1}, watermark).sessions.front();
+  const SessionWindow* session = index_.Add(partition, {&time, 1}, watermark).sessions.front();
   effect_.late = session == nullptr;
   if (effect_.late) return;
   effect_.changed.push_back(*session);
@@ -91,7 +91,7 @@ void SessionChangelog::DropStrays(EventTime watermark) {
 
 // A row at this time is gone.
 void SessionChangelog::Reshape(const StateKey& partition, EventTime time, EventTime watermark) {
-  const Session whole = index_.Find(partition, time).value();
+  const SessionWindow whole = index_.Find(partition, time).value();
   std::optional<EventTime> after;
   if (const auto next = RowsFrom(partition, time, 1); IsWithin(next, whole)) {
     after = TimeAtFront(next.subkey());
@@ -131,7 +131,7 @@ std::optional<EventTime> SessionChangelog::TimeBefore(const StateKey& partition,
 }
 
 void SessionChangelog::Replay(const SessionContents::Showing& showing, SessionContents& contents) {
-  const Session& session = showing.session;
+  const SessionWindow& session = showing.session;
   for (auto row = RowsFrom(showing.partition, session.start, 8); IsWithin(row, session);
        row.Next()) {
     replayed_.Count(showing.key, row.note(), ChangeKind::kInsert, row.row());
@@ -146,7 +146,7 @@ void SessionChangelog::Replay(const SessionContents::Showing& showing, SessionCo
   replayed_.table().Clear(showing.key);
 }
 
-void SessionChangelog::Drop(const StateKey& partition, const Session& session) {
+void SessionChangelog::Drop(const StateKey& partition, const SessionWindow& session) {
   for (auto row = RowsFrom(partition, session.start, 8); IsWithin(row, session); row.NextEntry()) {
     const EventTime time = TimeAtFront(row.subkey());
     times_.Erase(TimesAround(partition, time), KeyOf(Negated(time)));

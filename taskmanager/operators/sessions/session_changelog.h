@@ -18,8 +18,8 @@ class SessionChangelog {
   // What one change has done.
   struct Effect {
     bool late = false;
-    std::optional<Session> dissolved;  // It has lost its bounds.
-    std::vector<Session> changed;
+    std::optional<SessionWindow> dissolved;  // It has lost its bounds.
+    std::vector<SessionWindow> changed;
   };
 
   // The references must outlive it.
@@ -32,7 +32,7 @@ class SessionChangelog {
 
   // Adds the session's rows to `contents`, in the order of their arrival.
   void Replay(const SessionContents::Showing& showing, SessionContents& contents);
-  void Drop(const StateKey& partition, const Session& session);
+  void Drop(const StateKey& partition, const SessionWindow& session);
   // Forgets the retractions whose rows can no longer come in time.
   void DropStrays(EventTime watermark);
 

@@ -19,7 +19,7 @@ class SessionContents {
   struct Showing {
     StateKey key;
     StateKey partition;
-    const Session& session;
+    const SessionWindow& session;
     bool last = false;  // It will not be shown again.
   };
 
@@ -34,7 +34,8 @@ class SessionContents {
   // These two emit the batches that become full.
   virtual void Show(const Showing& showing, Output& out) = 0;
   // Retracts whatever has been shown within the session's bounds.
-  virtual void Hide(const StateKey& /*partition*/, const Session& /*session*/, Output& /*out*/) {}
+  virtual void Hide(const StateKey& /*partition*/, const SessionWindow& /*session*/,
+                    Output& /*out*/) {}
   virtual void Flush(Output& out) = 0;
 };
 

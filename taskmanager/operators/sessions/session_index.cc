@@ -8,15 +8,15 @@ namespace weir {
 namespace {
 
 // Times are packed as their distance from the end, which is the sub-key. This is a stored format.
-void Pack(const Session& session, std::string& value) {
+void Pack(const SessionWindow& session, std::string& value) {
   for (const EventTime time : {session.start, session.id, session.timer}) {
     PackSigned((session.end - time).count(), value);
   }
   PackSigned(session.rows, value);
 }
 
-Session Unpack(const MapTable::Cursor& entry) {
-  Session session{.end = TimeAtFront(entry.subkey())};
+SessionWindow Unpack(const MapTable::Cursor& entry) {
+  SessionWindow session{.end = TimeAtFront(entry.subkey())};
   std::string_view value = entry.value();
   for (EventTime* time : {&session.start, &session.id, &session.timer}) {
     *time = session.end - Duration(UnpackSigned(value));
@@ -40,14 +40,14 @@ const SessionIndex::Placement& SessionIndex::Add(const StateKey& partition,
   LoadNearby(partition, times);
   placement_.merges.clear();
   // Sessions move until all rows are in, so at first this only tells the late rows from the others.
-  static constexpr Session kPlaced;
+  static constexpr SessionWindow kPlaced;
   placement_.sessions.resize(times.size());
   for (size_t i = 0; i < times.size(); ++i) {
     placement_.sessions[i] = Place(times[i], watermark) ? &kPlaced : nullptr;
   }
   StoreNearby(partition, watermark);
   for (size_t i = 0; i < times.size(); ++i) {
-    const Session*& session = placement_.sessions[i];
+    const SessionWindow*& session = placement_.sessions[i];
     if (session != nullptr) session = &FirstEndingFrom(times[i])->session;
   }
   return placement_;
@@ -72,7 +72,7 @@ void SessionIndex::LoadNearby(const StateKey& partition, std::span<const EventTi
       entry = MapTable::Cursor(sessions_, partition, SubkeyOf(time), kMostTouched);
     }
     for (; entry.Valid(); entry.Next()) {
-      const Session session = Unpack(entry);
+      const SessionWindow session = Unpack(entry);
       if (session.start > time + gap_) break;
       nearby_.push_back({.session = session, .stored = true});
       loaded_ends_.push_back(session.end);
@@ -129,7 +129,7 @@ void SessionIndex::StoreNearby(const StateKey& partition, EventTime watermark) {
   }
 }
 
-void SessionIndex::Store(const StateKey& partition, Session& session, EventTime watermark) {
+void SessionIndex::Store(const StateKey& partition, SessionWindow& session, EventTime watermark) {
   const EventTime next =
       session.HasClosed(watermark) ? ExpiryOf(session.end) : session.end - Duration(1);
   if (next < session.timer) {
@@ -142,18 +142,18 @@ void SessionIndex::Store(const StateKey& partition, Session& session, EventTime 
   sessions_.Put(partition, SubkeyOf(session.end), value_);
 }
 
-std::optional<Session> SessionIndex::Find(const StateKey& partition, EventTime time) {
+std::optional<SessionWindow> SessionIndex::Find(const StateKey& partition, EventTime time) {
   const MapTable::Cursor entry(sessions_, partition, SubkeyOf(time), 1);
   if (!entry.Valid()) return std::nullopt;
-  const Session session = Unpack(entry);
+  const SessionWindow session = Unpack(entry);
   if (session.start > time) return std::nullopt;
   return session;
 }
 
-void SessionIndex::Replace(const StateKey& partition, const Session& whole,
-                           std::span<Session> parts, EventTime watermark) {
+void SessionIndex::Replace(const StateKey& partition, const SessionWindow& whole,
+                           std::span<SessionWindow> parts, EventTime watermark) {
   sessions_.Erase(partition, SubkeyOf(whole.end));
-  for (Session& part : parts) Store(partition, part, watermark);
+  for (SessionWindow& part : parts) Store(partition, part, watermark);
 }
 
 std::optional<SessionIndex::Due> SessionIndex::PopDue(EventTime watermark) {
@@ -162,7 +162,7 @@ std::optional<SessionIndex::Due> SessionIndex::PopDue(EventTime watermark) {
     std::string_view key = due_->key;
     const EventTime within = ConsumeKeyTime(key);
     const auto partition = StateKey::InGroup(due_->group, key);
-    std::optional<Session> session = Find(partition, within);
+    std::optional<SessionWindow> session = Find(partition, within);
     if (!session || session->timer != due_->time) continue;
 
     // One that has grown waits for its new end even if that is due, so that they come in order.

@@ -14,7 +14,7 @@
 namespace weir {
 
 // All times here are local, watermarks too.
-struct Session {
+struct SessionWindow {
   EventTime start;
   EventTime end;  // A gap after its last row.
   EventTime id;   // The time of one of its rows, which names its contents while its bounds move.
@@ -46,13 +46,14 @@ class SessionIndex {
     EventTime into;
   };
   struct Placement {
-    std::vector<const Session*> sessions;  // That each row has ended up in. Null for a late one.
-    std::vector<Merge> merges;             // In the order in which they happened.
+    std::vector<const SessionWindow*>
+        sessions;               // That each row has ended up in. Null for a late one.
+    std::vector<Merge> merges;  // In the order in which they happened.
   };
   // A session that has closed or expired.
   struct Due {
     StateKey partition;
-    Session session;
+    SessionWindow session;
     bool expired = false;  // Then it has left the index.
   };
 
@@ -67,10 +68,10 @@ class SessionIndex {
   const Placement& Add(const StateKey& partition, std::span<const EventTime> times,
                        EventTime watermark);
   // The session whose bounds hold the time, its end included.
-  std::optional<Session> Find(const StateKey& partition, EventTime time);
+  std::optional<SessionWindow> Find(const StateKey& partition, EventTime time);
   // For when retractions have left only these parts of a session.
-  void Replace(const StateKey& partition, const Session& whole, std::span<Session> parts,
-               EventTime watermark);
+  void Replace(const StateKey& partition, const SessionWindow& whole,
+               std::span<SessionWindow> parts, EventTime watermark);
 
   // The earliest, by its last instant or its expiry. It lasts until the next call.
   std::optional<Due> PopDue(EventTime watermark);
@@ -79,7 +80,7 @@ class SessionIndex {
 
  private:
   struct Nearby {
-    Session session;
+    SessionWindow session;
     bool stored = false;
     bool changed = false;
   };
@@ -92,7 +93,7 @@ class SessionIndex {
   void StoreNearby(const StateKey& partition, EventTime watermark);
 
   // Also gives it a timer, unless it has one that is early enough.
-  void Store(const StateKey& partition, Session& session, EventTime watermark);
+  void Store(const StateKey& partition, SessionWindow& session, EventTime watermark);
   std::string_view SubkeyOf(EventTime end);
 
   const Duration gap_;

@@ -111,9 +111,9 @@ class SessionOperator final : public Operator {
       std::string from_bytes;
       contents_->Move(ContentsKey(partition, from, from_bytes), ContentsKey(partition, into, key_));
     }
-    const Session* current = nullptr;
+    const SessionWindow* current = nullptr;
     for (size_t i = 0; i < rows.size(); ++i) {
-      const Session* session = placement.sessions[i];
+      const SessionWindow* session = placement.sessions[i];
       if (session == nullptr) {
         NoteLate(partition, batch, rows[i]);
         continue;
@@ -138,7 +138,8 @@ class SessionOperator final : public Operator {
             changelog_->Apply(partition, row, batch.KindOf(row), times_[row], watermark);
         if (effect.late) NoteLate(partition, batch, row);
         if (effect.dissolved) contents_->Hide(partition, *effect.dissolved, out);
-        for (const Session& session : effect.changed) NoteChange(partition, session, watermark);
+        for (const SessionWindow& session : effect.changed)
+          NoteChange(partition, session, watermark);
       }
     }
   }
@@ -148,12 +149,12 @@ class SessionOperator final : public Operator {
     late_.push_back({row, state_.WatermarkOf(partition.group())});
   }
 
-  std::optional<Duration> DelayOf(const Session& session, EventTime watermark) const {
+  std::optional<Duration> DelayOf(const SessionWindow& session, EventTime watermark) const {
     return session.HasClosed(watermark) ? spec_.firing.late_delay : spec_.firing.early_delay;
   }
 
   // Delays end on multiples of their length, so a session's changes meanwhile set the same timer.
-  void NoteChange(const StateKey& partition, const Session& session, EventTime watermark) {
+  void NoteChange(const StateKey& partition, const SessionWindow& session, EventTime watermark) {
     const std::optional<Duration> delay = DelayOf(session, watermark);
     if (!delay) return;
     const EventTime time =
@@ -185,7 +186,7 @@ class SessionOperator final : public Operator {
     if (changelog_) changelog_->DropStrays(local);
   }
 
-  void Show(const StateKey& partition, const Session& session, bool last, Output& out) {
+  void Show(const StateKey& partition, const SessionWindow& session, bool last, Output& out) {
     const SessionContents::Showing showing{ContentsKey(partition, session.id, key_), partition,
                                            session, last};
     if (changelog_) changelog_->Replay(showing, *contents_);

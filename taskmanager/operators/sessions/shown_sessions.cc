@@ -12,7 +12,7 @@ std::vector<std::string> ColumnsOf(size_t keys, std::span<const std::string> cal
   return columns;
 }
 
-std::string BoundsOf(const Session& session) {
+std::string BoundsOf(const SessionWindow& session) {
   std::string bounds;
   AppendKeyTime(session.start, bounds);
   AppendKeyTime(session.end, bounds);
@@ -29,7 +29,7 @@ ShownSessions::ShownSessions(const Schema& output, size_t keys, OperatorState& s
               ColumnsOf(keys, state.parts())}),
       rows_(output) {}
 
-void ShownSessions::Retract(const StateKey& partition, const Session& session,
+void ShownSessions::Retract(const StateKey& partition, const SessionWindow& session,
                             const std::function<bool(std::string_view)>& stays, Output& out) {
   const std::string bounds = BoundsOf(session);
   std::string start;

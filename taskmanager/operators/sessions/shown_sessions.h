@@ -19,7 +19,7 @@ class ShownSessions {
 
   // Deletes the rows within the session's bounds, but for those that have just these bounds and a
   // group key that `stays`.
-  void Retract(const StateKey& partition, const Session& session,
+  void Retract(const StateKey& partition, const SessionWindow& session,
                const std::function<bool(std::string_view)>& stays, Output& out);
 
   // Says where the next row of the next Update belongs.
