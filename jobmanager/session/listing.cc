@@ -56,7 +56,8 @@ std::vector<ColumnFacts> FactsOf(const planner::Node& rows) {
   for (size_t i = 0; i < rows.schema.size(); ++i) {
     const auto& [name, type] = rows.schema[i];
     std::string text = type.WithNullable(true).ToString();
-    if (rows.time[i].is_attribute) {
+    // As in Flink, the column that a window function has read keeps its mark.
+    if (rows.time[i].is_attribute || rows.time[i].was_attribute) {
       text += rows.time[i].base == proto::PROCESSING ? " *PROCTIME*" : " *ROWTIME*";
     }
     facts.push_back({name, std::move(text), type.nullable()});
