@@ -20,7 +20,7 @@ void JobFeed::Notify(std::string text) {
 void JobFeed::Show(std::string batch) {
   if (dropping_) return;
   has_shown_rows_ = true;
-  shown_bytes_ += sizeof(batch) + batch.size();
+  shown_bytes_ += sizeof(std::string) + batch.size();
   shown_.push_back(std::move(batch));
   Deliver();
 }

@@ -45,11 +45,13 @@ class GroupByParser {
     CheckSize(sets.size() * factor.size(),
               CountKeys(sets) * factor.size() + CountKeys(factor) * sets.size());
     Sets product;
+    const auto join = [&](GroupingSet set, const GroupingSet& more) {
+      set.insert(set.end(), more.begin(), more.end());
+      product.push_back(std::move(set));
+    };
     for (GroupingSet& set : sets) {
-      for (const GroupingSet& more : factor) {
-        GroupingSet& both = product.emplace_back(&more == &factor.back() ? std::move(set) : set);
-        both.insert(both.end(), more.begin(), more.end());
-      }
+      for (size_t i = 0; i + 1 < factor.size(); ++i) join(set, factor[i]);
+      join(std::move(set), factor.back());  // So a long list of plain keys takes linear time.
     }
     sets = std::move(product);
   }
