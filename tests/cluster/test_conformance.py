@@ -2,23 +2,14 @@
 
 import sys
 
-import pytest
 from harness import ROOT
 
 SUITE = ROOT / "tests" / "conformance"
 SUPPORTED = [line for line in (SUITE / "supported.txt").read_text().splitlines() if line and line[0] != "#"]
 
 
-@pytest.mark.parametrize("cases", SUPPORTED)
-def test_cases(machine, cluster, cases):
-    client = f"weir sql --jobmanager {cluster.address}"
-    machine.run(
-        sys.executable,
-        SUITE / "conformance.py",
-        "check",
-        "--client",
-        client,
-        "--parallelism",
-        4,
-        SUITE / "cases" / cases,
-    )
+def test_cases(machine, cluster):
+    check = [sys.executable, "-B", SUITE / "conformance.py", "check", "--parallelism", 4]
+    cases = [SUITE / "cases" / name for name in SUPPORTED]
+    runner = machine.start(*check, "--client", f"weir sql --jobmanager {cluster.address}", *cases)
+    assert runner.popen.wait() == 0, runner.output()  # Each case has a time limit of its own.
