@@ -3,6 +3,7 @@
 #include <grpcpp/channel.h>
 
 #include <filesystem>
+#include <thread>
 
 #include "client/embedded/embedded_cluster.h"
 #include "common/base/setting_keys.h"
@@ -20,6 +21,19 @@ using Stub = proto::JobService::Stub;
 
 // For calls that wait for nothing but the job manager, which may be frozen.
 constexpr Duration kQuickCallTimeout = 30s;
+
+// A job manager that the line before started may not have written its token, or listen, yet.
+constexpr Duration kStartUpPatience = 2s;
+
+std::shared_ptr<grpc::Channel> DialPatiently(Network& network, const std::string& address) {
+  const auto deadline = std::chrono::system_clock::now() + kStartUpPatience;
+  while (!FindToken() && std::chrono::system_clock::now() < deadline) {
+    std::this_thread::sleep_for(20ms);
+  }
+  auto channel = network.Dial(address, RequireToken());
+  channel->WaitForConnected(deadline);  // If it is not, the first call says why.
+  return channel;
+}
 
 proto::JobRef RefTo(const std::string& job_id) {
   proto::JobRef job;
@@ -71,7 +85,7 @@ class JobClient::Connection {
   explicit Connection(const std::string& address)
       : peer_("the job manager at " + address),
         network_(MakeTcpNetwork()),
-        stub_(network_->Dial(address, RequireToken())) {}
+        stub_(DialPatiently(*network_, address)) {}
 
   explicit Connection(const Settings& settings)
       : peer_("the embedded job manager"),

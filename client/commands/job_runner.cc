@@ -5,6 +5,7 @@
 
 #include "client/commands/terminal.h"
 #include "common/base/setting_keys.h"
+#include "common/connectors/filesystem/filesystem.h"
 #include "common/data/batch_codec.h"
 #include "common/data/local_time.h"
 #include "common/data/type_proto.h"
@@ -44,6 +45,12 @@ void ReportEnd(const proto::JobStatus& status) {
 const char* OutcomeName(proto::RestoreReport::Operator::Outcome outcome) {
   if (outcome == proto::RestoreReport::Operator::KEPT) return "kept";
   return outcome == proto::RestoreReport::Operator::NEW ? "new" : "dropped";
+}
+
+// Empty unless the table is one of files.
+std::string PathOf(const proto::Table& table) {
+  const auto path = table.options().find(std::string(kFilePathOption));
+  return path == table.options().end() ? "" : path->second;
 }
 
 }  // namespace
@@ -120,7 +127,19 @@ void JobRunner::DryRun(const proto::Plan& plan) {
   if (!report.refusal().empty()) throw Invalid("{}", report.refusal());
 }
 
+void JobRunner::WarnOfUnfinishedInput(const proto::Plan& plan) const {
+  for (const proto::Node& node : plan.nodes()) {
+    const std::string path = PathOf(node.scan().table());
+    if (path.empty() || !unawaited_paths_.contains(path)) continue;
+    PrintNotice(fmt::format(
+        "warning: table '{}' is read while an earlier INSERT may still be writing it, so rows may "
+        "be missing; to wait for it, SET '{}' = 'true' before that INSERT",
+        node.scan().table().name(), keys::kDmlSync.name));
+  }
+}
+
 std::string JobRunner::Submit(const proto::Plan& plan) {
+  WarnOfUnfinishedInput(plan);
   const proto::SubmitResponse response = client_.Submit(plan);
   for (const std::string& notice : response.notices()) PrintNotice(notice);
   return response.job_id();
@@ -158,6 +177,9 @@ void JobRunner::RunQuery(const proto::Plan& plan) {
 void JobRunner::RunInsert(const proto::Plan& plan, bool has_later_job) {
   const bool synchronous = Settings::From(plan.settings()).Get(keys::kDmlSync);
   const std::string job_id = Submit(plan);
+  for (const proto::Node& node : plan.nodes()) {
+    if (node.has_sink() && !synchronous) unawaited_paths_.insert(PathOf(node.sink().table()));
+  }
   if (options_.detached) {
     PrintResult(fmt::format("Job ID: {}\n", job_id), stop_);
     if (synchronous && has_later_job) AwaitInsert(job_id);

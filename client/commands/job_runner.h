@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <set>
 #include <stop_token>
 #include <string>
 #include <thread>
@@ -29,6 +30,7 @@ class JobRunner {
   void DryRun(const proto::Plan& plan);
   void PrintExplanation(const std::string& text);
 
+  void WarnOfUnfinishedInput(const proto::Plan& plan) const;
   std::string Submit(const proto::Plan& plan);
   void AwaitInsert(const std::string& job_id);
   proto::JobStatus WatchAcrossRestarts(const std::string& job_id);
@@ -44,6 +46,7 @@ class JobRunner {
   std::stop_token stop_;
   std::atomic<bool> failed_ = false;
   std::atomic<bool> cut_short_ = false;
+  std::set<std::string> unawaited_paths_;  // Written by INSERTs that were left running.
   std::vector<std::jthread> watchers_;
 };
 

@@ -94,7 +94,14 @@ def test_help_and_version(machine, program):
 def test_dml_sync_finishes_an_insert_before_the_next_statement(machine):
     result = machine.sql("SET 'table.dml-sync' = 'true';" + COPY + "SELECT id FROM copies")
     assert sorted(result.rows()) == [(0,), (1,), (2,)]
+    assert result.err == ""
     assert machine.leftovers() == []
+
+
+def test_reading_what_an_insert_still_writes_is_a_warning(machine):
+    machine.write("copies/earlier.csv", "9\n")
+    result = machine.sql(COPY + "SELECT id FROM copies")
+    assert "table 'copies' is read while an earlier INSERT may still be writing it" in result.err
 
 
 def test_inserts_run_side_by_side(machine):

@@ -30,6 +30,13 @@ def test_token_from_the_environment_is_not_stored(machine):
     assert not (machine.home / "state/weir/token").exists()
 
 
+def test_client_may_start_together_with_the_first_job_manager(machine):
+    port = free_port()
+    client = machine.start("weir", "list", "-m", f"127.0.0.1:{port}")
+    machine.start("weir-jobmanager", f"-Djobmanager.rpc.port={port}")
+    assert client.wait() == 0
+
+
 def test_job_waits_for_slots_and_says_so(machine):
     cluster = Cluster(machine)
     cluster.add_task_managers(1, slots=2)
