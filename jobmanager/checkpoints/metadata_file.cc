@@ -56,13 +56,22 @@ void CheckConsistency(const proto::CheckpointMetadata& metadata) {
   }
 }
 
+// For one who named the folder that `weir stop -p` was given, or a job's.
+std::string HintAtInnerFolder(FileSystem& files, const Path& folder) {
+  const bool holds_one = std::ranges::any_of(files.List(folder), [&](const auto& entry) {
+    const std::string name = entry.path.filename();
+    return entry.is_directory && (name.starts_with("savepoint-") || name.starts_with("chk-"));
+  });
+  return holds_one ? "; name one of the savepoint-* or chk-* folders inside it" : "";
+}
+
 Path FindMetadataFile(FileSystem& files, const Path& path) {
   if (!files.Exists(path)) throw Invalid("no savepoint or checkpoint at {}", path.string());
   if (!files.IsDirectory(path)) return path;
   Path file = path / kMetadataFile;
   if (!files.Exists(file)) {
-    throw Invalid("{} is missing: the folder holds no complete savepoint or checkpoint",
-                  file.string());
+    throw Invalid("{} is missing: the folder is no complete savepoint or checkpoint{}",
+                  file.string(), HintAtInnerFolder(files, path));
   }
   return file;
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <limits>
 #include <set>
 #include <string_view>
@@ -57,12 +58,17 @@ std::string_view Broadened(std::string_view id, bool is_table, size_t steps) {
   return id;
 }
 
+std::string Listed(std::string_view title, const std::vector<std::string>& lines) {
+  return lines.empty() ? "" : fmt::format("{}:\n  {}\n", title, fmt::join(lines, "\n  "));
+}
+
 class Matcher {
  public:
   Matcher(const proto::Plan& plan, const proto::CheckpointMetadata& metadata)
       : plan_(plan), metadata_(metadata) {
     for (const Snapshot& stored : metadata.operators()) unclaimed_.insert(&stored);
     PairBy(std::numeric_limits<size_t>::max());
+    FindNodesOfNewInserts();
     for (size_t steps = kMostIdSteps; steps > 0; --steps) PairBy(steps);
   }
 
@@ -98,31 +104,54 @@ class Matcher {
       if (unclaimed_.contains(&stored)) Abandon(stored);
     }
     std::string refusal = WhyNotResumable(metadata_.kind());
-    if (refusal.empty() && !losses_.empty() && !allow_loss) {
-      refusal = fmt::format(
-          "state would be lost:\n  {}\nPass -n (execution.state-recovery.ignore-unclaimed-state) "
-          "to go on without it",
-          fmt::join(losses_, "\n  "));
+    const std::vector<std::string> misled = FindMisled();
+    if (refusal.empty() && !allow_loss && !(losses_.empty() && misled.empty())) {
+      refusal = Listed("state would be lost", losses_) + Listed("results would be wrong", misled) +
+                "Pass -n (execution.state-recovery.ignore-unclaimed-state) to go on all the same";
     }
     for (const std::string& loss : losses_)
       match_.notices.push_back("dropped the state of " + loss);
+    match_.notices.insert(match_.notices.end(), misled.begin(), misled.end());
     match_.report.set_refusal(std::move(refusal));
     return std::move(match_);
   }
 
  private:
+  // Those that feed only sinks that the stored job lacked.
+  void FindNodesOfNewInserts() {
+    std::set<uint32_t> of_old_inserts;
+    for (int index = plan_.nodes_size() - 1; index >= 0; --index) {
+      const proto::Node& node = plan_.nodes(index);
+      if (node.has_sink())
+        (pairs_.contains(index) ? of_old_inserts : of_new_inserts_).insert(index);
+      if (of_old_inserts.contains(index)) of_new_inserts_.erase(index);
+      for (const proto::Input& input : node.inputs()) {
+        if (input.late_rows()) continue;
+        if (of_old_inserts.contains(index)) of_old_inserts.insert(input.node());
+        if (of_new_inserts_.contains(index)) of_new_inserts_.insert(input.node());
+      }
+    }
+  }
+
   // Pairs what is left, wherever one operator and one stored state alone agree in those steps.
   void PairBy(size_t steps) {
     struct Rivals {
       std::vector<uint32_t> nodes;
       std::vector<const Snapshot*> stored;
+      bool has_stranger = false;
     };
     std::map<std::string_view, Rivals> by_id;
     for (int index = 0; index < plan_.nodes_size(); ++index) {
       const proto::Node& node = plan_.nodes(index);
       if (!node.has_state() || pairs_.contains(index)) continue;
       const bool is_table = node.has_scan() || node.has_sink();
-      by_id[Broadened(node.state().id(), is_table, steps)].nodes.push_back(index);
+      Rivals& rivals = by_id[Broadened(node.state().id(), is_table, steps)];
+      // With another filter and other sinks it is another query, which must not inherit totals.
+      if (steps == 1 && of_new_inserts_.contains(index)) {
+        rivals.has_stranger = true;
+      } else {
+        rivals.nodes.push_back(index);
+      }
     }
     for (const Snapshot* stored : unclaimed_) {
       const bool is_table = stored->role() != Snapshot::TRANSFORM;
@@ -130,7 +159,11 @@ class Matcher {
     }
     for (const auto& [id, rivals] : by_id) {
       if (rivals.nodes.size() != 1 || rivals.stored.size() != 1) {
-        if (!rivals.nodes.empty()) tied_.insert(rivals.stored.begin(), rivals.stored.end());
+        if (!rivals.nodes.empty()) {
+          tied_.insert(rivals.stored.begin(), rivals.stored.end());
+        } else if (rivals.has_stranger) {
+          replaced_.insert(rivals.stored.begin(), rivals.stored.end());
+        }
         continue;
       }
       pairs_.emplace(rivals.nodes[0], rivals.stored[0]);
@@ -138,11 +171,37 @@ class Matcher {
     }
   }
 
+  // The new operators that would get retractions of rows from before the savepoint.
+  std::vector<std::string> FindMisled() const {
+    std::vector<std::string> misled;
+    std::set<uint32_t> retracting;  // The nodes that put out such retractions.
+    for (int index = 0; index < plan_.nodes_size(); ++index) {
+      const proto::Node& node = plan_.nodes(index);
+      const bool gets_them = std::ranges::any_of(node.inputs(), [&](const proto::Input& input) {
+        return !input.late_rows() && retracting.contains(input.node());
+      });
+      if (!node.has_state() || node.state().auxiliary()) {
+        if (gets_them) retracting.insert(index);
+      } else if (match_.kept.contains(index)) {
+        if (node.updates()) retracting.insert(index);
+      } else if (gets_them && !node.has_sink() && !pairs_.contains(index)) {
+        misled.push_back(
+            node.state().description() +
+            " starts empty, but its input will retract rows from before the savepoint");
+      }
+    }
+    return misled;
+  }
+
   void Abandon(const Snapshot& stored) {
     if (stored.identity().auxiliary()) {
       LetGo(stored, "no result depends on it");
     } else if (stored.role() == Snapshot::SOURCE) {
       Lose(stored, "the job no longer reads this table");
+    } else if (replaced_.contains(&stored)) {
+      Lose(stored,
+           "the operator that is like it has another filter and other sinks, so it counts as new; "
+           "to keep the state, edit one of the two at a time");
     } else if (tied_.contains(&stored)) {
       Lose(stored,
            "several operators are alike, and their filters and sinks do not say which is "
@@ -184,6 +243,8 @@ class Matcher {
   std::map<uint32_t, const Snapshot*> pairs_;  // By node.
   std::set<const Snapshot*> unclaimed_;
   std::set<const Snapshot*> tied_;
+  std::set<const Snapshot*> replaced_;
+  std::set<uint32_t> of_new_inserts_;
   std::vector<std::string> losses_;
   StateMatch match_;
 };

@@ -12,7 +12,8 @@ proto::Plan PlanJob(Job job, const Settings& settings) {
   job = ApplyWindowSettings(job, settings);
   job = ExtractJoinKeys(job);
   job = ShareSubplans(job);
-  job = NameState(job, TimeZone::NameOf(settings));
+  // Machines call it UTC, Etc/UTC or GMT, and a savepoint must move between them.
+  job = NameState(job, TimeZone::Of(settings).IsUtc() ? "UTC" : TimeZone::NameOf(settings));
   job = SpreadDistinctCounts(job, settings);
   job = PruneColumns(job);
   job = SimplifyCalcs(job, EvaluationContext(TimeZone::Of(settings)));

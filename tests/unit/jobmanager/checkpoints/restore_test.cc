@@ -204,6 +204,8 @@ TEST_F(StoredFiles, EveryCutAndEveryFlippedByteIsAnErrorThatNamesTheFile) {
 
 TEST_F(StoredFiles, MissingAndShortFilesAreNamed) {
   EXPECT_THAT(LoadError(), HasSubstr("_metadata is missing"));
+  files_.CreateDirectories(root_ / "savepoint-1", Access::kByUmask);
+  EXPECT_THAT(LoadError(), HasSubstr("folders inside it"));
   WriteMetadata(files_, root_, Metadata());
   EXPECT_THAT(LoadError(), HasSubstr("/state is missing"));
   Write(root_ / "state", "123");

@@ -59,13 +59,8 @@ std::map<std::string, Names> StateOf(const std::string& script) {
   return state;
 }
 
-// The nodes of a job whose state is lost to the edited job, so that the restore is refused.
-Names Orphaned(const std::string& script, const Edit& edit) {
-  const std::string edited = absl::StrReplaceAll(script, edit);
-  EXPECT_NE(edited, script);
-  const proto::Plan plan = testing::PlanOf(script);
+proto::CheckpointMetadata SavepointOf(const proto::Plan& plan) {
   proto::CheckpointMetadata savepoint;
-  Names names;
   for (const proto::Node& node : plan.nodes()) {
     if (!node.has_state()) continue;
     proto::OperatorSnapshot& stored = *savepoint.add_operators();
@@ -73,7 +68,20 @@ Names Orphaned(const std::string& script, const Edit& edit) {
     stored.set_role(node.has_scan()   ? stored.SOURCE
                     : node.has_sink() ? stored.SINK
                                       : stored.TRANSFORM);
-    names.push_back(node.state().auxiliary() ? "" : node.name());
+  }
+  return savepoint;
+}
+
+// The nodes of a job whose state is lost to the edited job, so that the restore is refused.
+Names Orphaned(const std::string& script, const Edit& edit) {
+  const std::string edited = absl::StrReplaceAll(script, edit);
+  EXPECT_NE(edited, script);
+  const proto::Plan plan = testing::PlanOf(script);
+  const proto::CheckpointMetadata savepoint = SavepointOf(plan);
+  Names names;
+  for (const proto::Node& node : plan.nodes()) {
+    if (!node.has_state()) continue;
+    names.push_back(node.state().auxiliary() || node.has_sink() ? "" : node.name());
   }
   const StateMatch match = MatchState(testing::PlanOf(edited), savepoint, false);
   for (const auto& [node, stored] : match.kept) {
@@ -93,6 +101,10 @@ TEST(StateIdentityTest, SurvivesEditsThatLeaveTheStateRight) {
            {{"SUM(price) + COUNT(*)", "2 * COUNT(*) - SUM(price)"}},
            {{"SUM(price) + COUNT(*)", "COUNT(*)"}},
            {{"dear", "costly"}},
+           {{" one ", " other "}},
+           {{"price > 10", "price > 20"},
+            {"EXECUTE", "CREATE TABLE added (b BIGINT) WITH ('connector' = 'print'); EXECUTE"},
+            {"BEGIN", "BEGIN INSERT INTO added SELECT COUNT(*) FROM bids GROUP BY bidder;"}},
            {{"bidder, price, ts FROM", "bidder, price AS cost, ts FROM"},
             {"SUM(price)", "SUM(cost)"}},
            {{"(item STRING,", "(added DATE, item STRING,"}},
@@ -119,6 +131,7 @@ TEST(StateIdentityTest, ChangesWithWhatTheStateMeans) {
            {{{"price INT", "price BIGINT"}}, {hourly}},
            {{{"bidder INT", "bidder BIGINT"}}, chained},
            {{{"GROUP BY bidder", "GROUP BY price"}}, chained},
+           {{{"price > 10", "price > 20"}, {" one ", " other "}}, {hourly}},
            {{{"n > 1", "n > 2"}}, {"FinalAggregate"}}}) {
     EXPECT_EQ(Orphaned(kJob, edit), orphaned) << edit[0].second;
   }
@@ -180,6 +193,34 @@ TEST(StateIdentityTest, RetractionsMustFindWhatWasStored) {
   EXPECT_THAT(Orphaned(job, {{"price > 10", "price > 20"}}),
               ElementsAre(kRank, kJoin, kSessions, kCounts));
   EXPECT_THAT(Orphaned(job, {{"SELECT item, 1", "SELECT 'top', 1"}}), ElementsAre(kRank));
+}
+
+TEST(StateIdentityTest, NewOperatorMustNotGetRetractionsOfEarlierRows) {
+  const auto refusal = [](const std::string& job, const std::string& added, bool allow_loss) {
+    const std::string edited =
+        absl::StrReplaceAll(job, {{"END;", "INSERT INTO one " + added + "; END;"}});
+    return MatchState(testing::PlanOf(edited), SavepointOf(testing::PlanOf(job)), allow_loss)
+        .report.refusal();
+  };
+  const std::string counts = " FROM (SELECT COUNT(*) AS n FROM dear GROUP BY bidder)";
+  for (const std::string call : {"SUM(n)", "COUNT(DISTINCT n)"}) {
+    const std::string added = "SELECT 'odd', " + call + counts + " WHERE n > 2";
+    EXPECT_THAT(refusal(kJob, added, false), HasSubstr("its input will retract rows"));
+    EXPECT_THAT(refusal(kJob, added, true), IsEmpty());
+  }
+  EXPECT_THAT(refusal(kJob, "SELECT 'each', n" + counts, false), IsEmpty());
+
+  const std::string chain = "SELECT 'top', MAX(n) FROM (SELECT COUNT(*) n FROM bids GROUP BY item)";
+  EXPECT_THAT(refusal(kJob, chain, false), IsEmpty());
+  EXPECT_THAT(refusal(absl::StrReplaceAll(kJob, {{"'csv'", "'debezium-json'"}}), chain, false),
+              HasSubstr("aggregation of CHANGES(bids) by bids.item starts empty"));
+}
+
+TEST(StateIdentityTest, UtcIsOneZoneByAnyName) {
+  const std::string job = absl::StrReplaceAll(kRowsJob, {{"Asia/Tokyo", "UTC"}});
+  for (const std::string name : {"Etc/UTC", "GMT", "GMT+00:00"}) {
+    EXPECT_THAT(Orphaned(job, {{"UTC", name}}), IsEmpty()) << name;
+  }
 }
 
 TEST(StateIdentityTest, TiesAreBrokenByMeaningAndNotByPosition) {
