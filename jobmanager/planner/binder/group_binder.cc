@@ -224,10 +224,11 @@ class GroupBinder : public OutputBinder {
         written.push_back(binder.Bind(*operand));
     }
     const bool distinct = call.distinct && call.text != "MIN" && call.text != "MAX";
-    Grouping::Call bound{
-        {.function = call.text, .distinct = distinct, .text = OneLine(call.span)},
-        AggregateArguments(call.text, written,
-                           call.filter ? binder.BindCondition(*call.filter, "FILTER") : nullptr)};
+    // Not in one initializer: GCC 12 destroys an inner aggregate twice if a later member throws.
+    Grouping::Call bound;
+    bound.call = {.function = call.text, .distinct = distinct, .text = OneLine(call.span)};
+    bound.arguments = AggregateArguments(
+        call.text, written, call.filter ? binder.BindCondition(*call.filter, "FILTER") : nullptr);
     if (distinct && call.text == "COUNT") {
       const bool safe_without_filter = std::ranges::all_of(
           written, [](const ExprPtr& value) { return value->deterministic && !CanFail(*value); });

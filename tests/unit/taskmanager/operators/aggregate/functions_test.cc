@@ -27,7 +27,7 @@ struct Row {
 std::multiset<std::string> TableOf(const std::vector<std::string>& changes) {
   std::multiset<std::string> table;
   for (const std::string& change : changes) {
-    const std::string row = change.substr(0, change.find("|1970"));
+    const std::string row = change.substr(0, std::min(change.find("|1969"), change.find("|1970")));
     if (row.starts_with('-')) {
       EXPECT_EQ(table.erase(row.substr(3)), 1) << row;
     } else {
