@@ -120,7 +120,8 @@ def test_stalled_sink_bounds_memory_and_checkpoints_resume_and_cancel_answers(ma
         "-p",
         2,
     )
-    completed = eventually(lambda: (counts := cluster.checkpoints(job))[1] and counts)[0]
+    eventually(lambda: cluster.checkpoints(job)[1])
+    completed = cluster.checkpoints(job)[0]
     assert 0 < cluster.rows_read(job) < 1_000_000
     assert task_manager.memory("VmHWM") < idle_memory + (128 << 20)
 

@@ -32,21 +32,21 @@ def test_long_windowed_run_has_flat_memory_disk_and_file_counts(machine):
             GROUP BY window_start, window_end, text"""
     )
 
+    def sample(samples):
+        samples.append(
+            (task_manager.memory(), *footprint(machine.temporary), *footprint(machine.folder / "checkpoints"))
+        )
+
     def peaks_until(rows, checkpoints):
-        samples = []
-
-        def is_there():
-            samples.append(
-                (task_manager.memory(), *footprint(machine.temporary), *footprint(machine.folder / "checkpoints"))
-            )
-            time.sleep(0.2)
-            return cluster.rows_read(job) >= rows and cluster.checkpoints(job)[0] >= checkpoints
-
-        eventually(is_there)
+        samples: list[tuple[int, ...]] = []
+        while (completed := cluster.checkpoints(job)[0]) < checkpoints or cluster.rows_read(job) < rows:
+            eventually(lambda: cluster.checkpoints(job)[0] > completed)
+            sample(samples)
+        sample(samples)
         return [max(column) for column in zip(*samples, strict=True)]
 
-    early_memory = peaks_until(100_000, 15)[0]
-    memory, local_files, local_bytes, shared_files, shared_bytes = peaks_until(300_000, 60)
+    early_memory = peaks_until(100_000, 40)[0]
+    memory, local_files, local_bytes, shared_files, shared_bytes = peaks_until(300_000, 130)
     assert memory < early_memory + (32 << 20)
     assert max(local_files, shared_files) < 100
     assert max(local_bytes, shared_bytes) < 16 << 20
