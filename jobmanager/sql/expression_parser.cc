@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include "jobmanager/sql/grammar.h"
 
@@ -197,6 +198,7 @@ class ExpressionParser {
       return Call(start, std::move(name), std::move(elements));
     }
     if (tokens_.Accept("*")) return Finish(start, {.kind = Kind::kStar});
+    if (tokens_.Accept("{ FN")) return ParseEscapedCall(start);
     if (tokens_.Sees("CASE")) return ParseCase();
     if (tokens_.Sees("INTERVAL")) return ParseComputedInterval();
     if (tokens_.SeesAny({"CAST (", "TRY_CAST ("})) return ParseCast();
@@ -221,6 +223,20 @@ class ExpressionParser {
     Operands members;
     ParseList(members);
     return members.size() == 1 ? std::move(members[0]) : Call(start, "ROW", std::move(members));
+  }
+
+  // ODBC's {fn name(...)}, which knows some functions by other names.
+  ExpressionPtr ParseEscapedCall(const Span& start) {
+    static const std::map<std::string, std::string> names = {{"CURDATE", "CURRENT_DATE"},
+                                                             {"CURTIME", "LOCALTIME"},
+                                                             {"LCASE", "LOWER"},
+                                                             {"LENGTH", "CHAR_LENGTH"},
+                                                             {"LOG", "LN"},
+                                                             {"UCASE", "UPPER"}};
+    Expression call = *ParseCall(tokens_);
+    tokens_.Expect("}");
+    if (const auto name = names.find(call.text); name != names.end()) call.text = name->second;
+    return Finish(start, std::move(call));
   }
 
   // INTERVAL n DAY, where n is no literal.

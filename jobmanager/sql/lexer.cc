@@ -147,6 +147,7 @@ Token Lexer::ReadWord() {
     SkipCharacter();
   }
   std::string word = absl::AsciiStrToUpper(std::string(From(begin).text()));
+  if (word == "_UTF8" && LookingAt("'")) word = "N";  // All text is Unicode, so both say nothing.
   const bool unicode = word == "U" && LookingAt("&'");
   if (!unicode && !(LookingAt("'") && (word == "X" || word == "E" || word == "N"))) {
     return {Token::Kind::kWord, std::move(word), From(begin)};
@@ -169,7 +170,7 @@ Token Lexer::ReadSymbol() {
   if (symbol == "\"") {
     throw InvalidAt(From(begin), "write a string in 'single quotes' and a name in `backticks`");
   }
-  if (std::string_view("()[],:;.+-*/%=<>").find(symbol) == std::string_view::npos) {
+  if (std::string_view("()[]{},:;.+-*/%=<>").find(symbol) == std::string_view::npos) {
     throw InvalidAt(From(begin), "unexpected character {} (U+{:04X})", Quoted(symbol),
                     CharacterAt(text_, begin).code);
   }

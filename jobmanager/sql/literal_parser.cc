@@ -145,9 +145,31 @@ Constant ParseNumber(Tokens& tokens) {
   return {text, At(tokens.Since(start), [&] { return TypeOfNumber(text); })};
 }
 
+// DECIMAL '1.5' is the number 1.5, with the type that its digits give it.
+Constant ParseDecimal(Tokens& tokens) {
+  tokens.Take();
+  const Name value = tokens.ExpectString("a number");
+  const std::string number(absl::StripAsciiWhitespace(value.text));
+  std::string_view digits = number;
+  const bool negative = TakePrefix(digits, '-');
+  if (!negative) TakePrefix(digits, '+');
+  if (digits.ends_with('.')) digits.remove_suffix(1);
+  if (digits.empty() || digits.find_first_not_of("0123456789.") != std::string_view::npos ||
+      number.find('.') != number.rfind('.')) {
+    throw InvalidAt(value.span, "DECIMAL takes digits with at most one point, and perhaps a sign");
+  }
+  const std::string text = (negative ? "-" : "") + std::string(digits);
+  return {text, At(value.span, [&] { return TypeOfNumber(text); })};
+}
+
 int CountDecimals(std::string_view time) {
   time.remove_prefix(std::min(time.find('.'), time.size()));
   return static_cast<int>(std::count_if(time.begin(), time.end(), absl::ascii_isdigit));
+}
+
+Constant ParseDate(Tokens& tokens) {
+  tokens.Take();
+  return {tokens.ExpectString("a date").text, Type(TypeId::kDate)};
 }
 
 Constant ParseTime(Tokens& tokens) {
@@ -194,6 +216,15 @@ Constant ParseString(Tokens& tokens) {
   return Text(std::move(string.text));
 }
 
+// ODBC's {d '...'}, {t '...'} and {ts '...'}.
+Constant ParseEscape(Tokens& tokens) {
+  tokens.Take();
+  const auto parse = tokens.Sees("D") ? ParseDate : tokens.Sees("T") ? ParseTime : ParseTimestamp;
+  Constant constant = parse(tokens);
+  tokens.Expect("}");
+  return constant;
+}
+
 std::optional<Constant> AcceptConstant(Tokens& tokens) {
   const auto sees_typed = [&](std::string_view type) {
     return tokens.Sees(type) && tokens.Peek(1).kind == Token::Kind::kString;
@@ -205,11 +236,10 @@ std::optional<Constant> AcceptConstant(Tokens& tokens) {
     return Constant{tokens.Take().text, Type(TypeId::kBoolean)};
   if (SeesIntervalLiteral(tokens)) return ParseInterval(tokens);
   if (sees_typed("TIMESTAMP") || tokens.Sees("TIMESTAMP WITH LOCAL")) return ParseTimestamp(tokens);
-  if (sees_typed("DATE")) {
-    tokens.Take();
-    return Constant{tokens.Take().text, Type(TypeId::kDate)};
-  }
+  if (sees_typed("DATE")) return ParseDate(tokens);
   if (sees_typed("TIME")) return ParseTime(tokens);
+  if (sees_typed("DECIMAL")) return ParseDecimal(tokens);
+  if (tokens.SeesAny({"{ D", "{ T", "{ TS"})) return ParseEscape(tokens);
   return std::nullopt;
 }
 

@@ -113,14 +113,9 @@ bool SeesQuery(Tokens& tokens) {
 bool SeesParenthesizedQuery(Tokens& tokens) {
   if (!tokens.Sees("(") || !SeesQuery(tokens)) return false;
   if (!tokens.Sees("( (")) return true;
-  size_t ahead = 2;
-  for (int open = 1; open > 0; ++ahead) {
-    const Token& token = tokens.Peek(ahead);
-    if (token.kind == Token::Kind::kEnd || token.Is(";")) return true;
-    if (token.Is("(")) ++open;
-    if (token.Is(")")) --open;
-  }
-  const Token& next = tokens.Peek(ahead);
+  const std::optional<size_t> length = tokens.GroupLength(1);
+  if (!length) return true;
+  const Token& next = tokens.Peek(1 + *length);
   return next.Is("UNION") || next.Is("INTERSECT") || next.Is("EXCEPT") || next.Is("ORDER") ||
          next.Is("LIMIT");
 }

@@ -92,6 +92,25 @@ Token Tokens::Take() {
   return token;
 }
 
+std::optional<size_t> Tokens::GroupLength(size_t ahead) {
+  const uint32_t place = Peek(ahead).span.begin;
+  if (const auto known = group_lengths_.find(place); known != group_lengths_.end())
+    return known->second;
+  std::vector<size_t> open = {ahead};
+  for (size_t next = ahead + 1; !open.empty(); ++next) {
+    const Token& token = Peek(next);
+    if (token.kind == Token::Kind::kEnd || token.Is(";")) break;
+    if (token.Is("(")) open.push_back(next);
+    if (!token.Is(")")) continue;
+    const size_t first = open.back();
+    open.pop_back();
+    if (open.empty() || Peek(first - 1).Is("("))
+      group_lengths_[Peek(first).span.begin] = next - first + 1;
+  }
+  for (const size_t first : open) group_lengths_[Peek(first).span.begin] = std::nullopt;
+  return group_lengths_[place];
+}
+
 Span Tokens::TakeRaw() {
   last_ = lexer_.TakeRaw(Peek().span);
   ahead_.clear();

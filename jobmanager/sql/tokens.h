@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <optional>
 #include <string_view>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -53,6 +54,8 @@ class Tokens {
   // The reference lasts until that token is taken.
   const Token& Peek(size_t ahead = 0);
   Token Take();
+  // How many tokens there are from the "(" at `ahead` through its ")", unless it is never closed.
+  std::optional<size_t> GroupLength(size_t ahead);
   // From the next token to the next semicolon or line end, as it stands.
   Span TakeRaw();
   // From `start` through the last token taken.
@@ -84,6 +87,8 @@ class Tokens {
  private:
   Lexer lexer_;
   std::deque<Token> ahead_;
+  // By the place of a "(" that follows another, so that nested groups are searched only once.
+  std::unordered_map<uint32_t, std::optional<size_t>> group_lengths_;
   Span last_;
   int nesting_ = 0;
   int deepest_ = 0;

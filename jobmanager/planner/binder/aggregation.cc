@@ -142,7 +142,9 @@ class AggregationPlanner {
 
   NodePtr PlanInput() {
     if (grouping_.windowing) {
-      const ExprPtr time = ColumnOf(input_->schema, grouping_.windowing->time_column);
+      const uint32_t column = grouping_.windowing->time_column;
+      const ExprPtr time =
+          column < input_->schema.size() ? ColumnOf(input_->schema, column) : Call("PROCTIME", {});
       aggregate_.windowing = {grouping_.windowing->window, AddColumn(time)};
     } else if (by_bounds_) {
       std::vector<uint32_t> common_keys;

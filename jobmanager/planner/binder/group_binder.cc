@@ -244,6 +244,12 @@ class GroupBinder : public OutputBinder {
     return ReplaceParts(expr, [&](const ExprPtr& part) { return OutputFor(part, span); });
   }
 
+  bool IsWatermarkOf(const Expr& time, const Expr& value) const {
+    const ExprPtr watermark =
+        time.kind == Expr::Kind::kColumn ? scope().WatermarkOf(time.index) : nullptr;
+    return watermark && *watermark == value;
+  }
+
   // Null unless the aggregation puts out `expr` as a whole.
   ExprPtr OutputFor(const ExprPtr& expr, const sql::Span& span) const {
     if (!expr->reads_columns && expr->deterministic) return expr;
@@ -254,6 +260,9 @@ class GroupBinder : public OutputBinder {
     if (expr->index >= first_call()) return grouped_.calls[expr->index - first_call()];
     if (expr->index >= first_window_column())
       return grouped_.window[expr->index - first_window_column()];
+    if (std::ranges::any_of(grouping_.keys,
+                            [&](const ExprPtr& time) { return IsWatermarkOf(*time, *expr); }))
+      throw NotImplementedAt(span, "CURRENT_WATERMARK after an aggregation");
     const auto place = places_.find(expr);
     throw InvalidAt(place == places_.end() ? span : place->second,
                     "{} must be in GROUP BY or inside an aggregate", Quoted(scope().NameOf(*expr)));

@@ -99,8 +99,10 @@ Relation BindJoin(const sql::Join& join, const Relation& left, const Relation& r
 NodePtr AddJoin(Join::Kind kind, ExprPtr condition, const NodePtr& left, const NodePtr& right,
                 const sql::Span& span, PlanBuilder& builder) {
   Join join{kind, std::move(condition)};
-  RecognizeWindowJoin(join, *left, *right);
-  return builder.Add(std::move(join), {left, right}, span);
+  std::vector<NodePtr> inputs = {left, right};
+  AbsorbOneSidedTerms(join, inputs, std::bind_front(&PlanBuilder::Add, &builder));
+  RecognizeWindowJoin(join, *inputs[0], *inputs[1]);
+  return builder.Add(std::move(join), std::move(inputs), span);
 }
 
 }  // namespace weir::planner

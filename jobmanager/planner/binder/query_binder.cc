@@ -40,18 +40,18 @@ Scope ScopeOf(const sql::TableReference& from, const Schema& columns) {
 }  // namespace
 
 template <typename Work>
-auto QueryBinder::Nested(const sql::Query& query, const Work& work) {
+auto QueryBinder::Nested(const sql::Span& span, const Work& work) {
   if (++nesting_ > sql::kMaxNesting) {
-    throw InvalidAt(query.span, "views and subqueries are nested more than {} levels deep",
+    throw InvalidAt(span, "views, subqueries and joins are nested more than {} levels deep",
                     sql::kMaxNesting);
   }
-  auto result = sql::At(query.span, work);
+  auto result = sql::At(span, work);
   --nesting_;
   return result;
 }
 
 NodePtr QueryBinder::Bind(const sql::Query& query) {
-  return Nested(query, [&] {
+  return Nested(query.span, [&] {
     return std::visit([&](const auto& body) { return BindBody(body, query.span); }, query.body);
   });
 }
@@ -60,7 +60,7 @@ Subquery QueryBinder::BindSubquery(const sql::Query& query, const Scope& outer) 
   const Scope* const before = std::exchange(outer_, &outer);
   Subquery subquery;
   if (const auto* select = std::get_if<sql::Select>(&query.body)) {
-    subquery = Nested(query, [&] { return BindClauses(*select, query.span, true); });
+    subquery = Nested(query.span, [&] { return BindClauses(*select, query.span, true); });
   } else {
     subquery.rows = Bind(query);
     subquery.columns = ColumnsOf(subquery.rows->schema);
@@ -156,8 +156,10 @@ Relation QueryBinder::BindFrom(const sql::TableReference& from) {
                        builder_));
                  },
                  [&](const sql::JoinPtr& join) {
-                   const Relation left = BindFrom(join->left);
-                   return BindJoin(*join, left, BindFrom(join->right), outer_, builder_);
+                   return Nested(join->span, [&] {
+                     const Relation left = BindFrom(join->left);
+                     return BindJoin(*join, left, BindFrom(join->right), outer_, builder_);
+                   });
                  }},
       from.source);
 }

@@ -30,7 +30,7 @@ class QueryBinder {
   };
 
   template <typename Work>
-  auto Nested(const sql::Query& query, const Work& work);
+  auto Nested(const sql::Span& span, const Work& work);
   Subquery BindSubquery(const sql::Query& query, const Scope& outer);
   // `correlates` lets WHERE name the columns of `outer_`.
   Subquery BindClauses(const sql::Select& select, const sql::Span& span, bool correlates);

@@ -194,15 +194,20 @@ Windowing BindGroupWindow(const sql::Expression& call, const Node& input, const 
   }
   const sql::Expression& time = *call.operands[0];
   const ExprPtr column = ExpressionBinder(scope, builder, "a window").Bind(time);
-  if (column->kind != Expr::Kind::kColumn) {
+  const bool reads_clock = column->function == "PROCTIME";
+  if (column->kind != Expr::Kind::kColumn && !reads_clock) {
     throw InvalidAt(time.span,
                     "a window needs a time attribute, not an expression; declare a computed column "
                     "and a WATERMARK for it");
   }
-  CheckTimeAttribute(input, column->index, "a window", time.span);
+  if (!reads_clock) CheckTimeAttribute(input, column->index, "a window", time.span);
   std::vector<const sql::Expression*> lengths;
   for (const sql::ExpressionPtr& length : std::span(call.operands).subspan(1)) {
     lengths.push_back(length.get());
+  }
+  if (reads_clock) {
+    return {BindWindow(function, proto::PROCESSING, lengths, builder),
+            static_cast<uint32_t>(input.schema.size())};
   }
   return {BindWindow(function, input.time[column->index].base, lengths, builder), column->index};
 }

@@ -23,7 +23,8 @@ NodePtr BindWindowFunction(const sql::TableFunction& call, const sql::Span& span
                            PlanBuilder& builder);
 
 // TUMBLE(ts, size), HOP(ts, slide, size) or SESSION(ts, gap), or a property with the same
-// arguments. `scope` holds the columns of `input`.
+// arguments. `scope` holds the columns of `input`. If ts is PROCTIME() itself, the time column is
+// the one after their last.
 Windowing BindGroupWindow(const sql::Expression& call, const Node& input, const Scope& scope,
                           PlanBuilder& builder);
 

@@ -119,7 +119,10 @@ void Derive(const Union& /*op*/, Node& node) {
 
 void Derive(const WindowAssign& assign, Node& node) {
   for (uint32_t i = 0; i < node.input().schema.size(); ++i) {
-    AddDemoted(node, node.input(), i, "window_time takes its place after the window function");
+    AddDemoted(node, node.input(), i, "window_time takes its place after SESSION");
+    // Only SESSION holds rows back, so that they fall behind the watermark.
+    node.time.back().is_attribute =
+        node.input().time[i].is_attribute && !assign.windowing.IsSession();
     node.time.back().was_attribute = node.input().time[i].is_attribute;
     node.time.back().base = node.input().time[i].base;
   }

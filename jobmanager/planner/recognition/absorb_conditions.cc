@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 
@@ -44,6 +45,16 @@ class Absorber {
     return rows;
   }
 
+  // Offers one input of a join the conditions that read only its columns.
+  void OfferSide(size_t side, std::vector<NodePtr>& inputs, Conditions& conditions) const {
+    const auto width = static_cast<uint32_t>(inputs[0]->schema.size());
+    const auto origin = [&](uint32_t column) -> std::optional<uint32_t> {
+      if ((column < width) != (side == 0)) return std::nullopt;
+      return side == 0 ? column : column - width;
+    };
+    inputs[side] = Offer(inputs[side], origin, conditions);
+  }
+
  private:
   // Offers `input` the conditions whose columns all come from it.
   NodePtr Offer(const NodePtr& input, const Origin& origin, Conditions& conditions) const {
@@ -80,17 +91,8 @@ class Absorber {
     const auto is_right = [&](uint32_t column) { return column >= width; };
     const size_t count = conditions.size();
     std::vector<NodePtr> inputs = node->inputs;
-    if (!join.PadsLeft()) {
-      inputs[0] = Offer(
-          inputs[0], [&](uint32_t i) { return is_left(i) ? std::optional(i) : std::nullopt; },
-          conditions);
-    }
-    if (!join.PadsRight()) {
-      inputs[1] = Offer(
-          inputs[1],
-          [&](uint32_t i) { return is_right(i) ? std::optional(i - width) : std::nullopt; },
-          conditions);
-    }
+    if (!join.PadsLeft()) OfferSide(0, inputs, conditions);
+    if (!join.PadsRight()) OfferSide(1, inputs, conditions);
     if (join.kind == proto::WindowJoin::INNER) {
       Conditions terms = Conjuncts(join.condition);
       std::erase_if(conditions, [&](const ExprPtr& condition) {
@@ -114,22 +116,40 @@ class Absorber {
   const AddNode& add_;
 };
 
-}  // namespace
-
-NodePtr AbsorbConditions(const NodePtr& rows, Conditions& conditions, const AddNode& add) {
-  if (rows->As<Join>() == nullptr && !Waits(BeneathCalcs(*rows))) return rows;
-  // A condition that can fail stays behind those that may guard it.
+// Removes from `conditions` those that `take` does. One that can fail is not offered: it stays
+// behind those that may guard it.
+void TakeMovable(Conditions& conditions, const std::function<void(Conditions&)>& take) {
   Conditions movable;
   for (const ExprPtr& condition : conditions) {
     if (condition->reads_columns && condition->deterministic && !CanFail(*FoldConstants(condition)))
       movable.push_back(condition);
   }
-  Conditions left = movable;
-  NodePtr absorbed = Absorber(add).Absorb(rows, left, true);
   std::set<ExprPtr> taken(movable.begin(), movable.end());
-  for (const ExprPtr& condition : left) taken.erase(condition);
+  take(movable);
+  for (const ExprPtr& left : movable) taken.erase(left);
   Remove(taken, conditions);
+}
+
+}  // namespace
+
+NodePtr AbsorbConditions(const NodePtr& rows, Conditions& conditions, const AddNode& add) {
+  if (rows->As<Join>() == nullptr && !Waits(BeneathCalcs(*rows))) return rows;
+  NodePtr absorbed;
+  TakeMovable(conditions,
+              [&](Conditions& movable) { absorbed = Absorber(add).Absorb(rows, movable, true); });
   return absorbed;
+}
+
+void AbsorbOneSidedTerms(Join& join, std::vector<NodePtr>& inputs, const AddNode& add) {
+  const std::array<bool, 2> keeps_unmatched = {
+      join.PadsRight() || join.kind == proto::WindowJoin::ANTI, join.PadsLeft()};
+  for (size_t side = 0; side < inputs.size(); ++side) {
+    if (keeps_unmatched[side] || !Waits(BeneathCalcs(*inputs[side]))) continue;
+    Conditions terms = Conjuncts(join.condition);
+    TakeMovable(terms,
+                [&](Conditions& movable) { Absorber(add).OfferSide(side, inputs, movable); });
+    join.condition = Conjunction(std::move(terms));
+  }
 }
 
 }  // namespace weir::planner

@@ -24,4 +24,7 @@ void RecognizeTopN(Over& over, uint32_t rank, std::vector<ExprPtr>& conditions);
 using AddNode = std::function<NodePtr(Operator, std::vector<NodePtr>, const sql::Span&)>;
 NodePtr AbsorbConditions(const NodePtr& rows, std::vector<ExprPtr>& conditions, const AddNode& add);
 
+// The same for the terms of a join's own condition that only remove rows of one of its `inputs`.
+void AbsorbOneSidedTerms(Join& join, std::vector<NodePtr>& inputs, const AddNode& add);
+
 }  // namespace weir::planner

@@ -103,6 +103,7 @@ TEST(SessionTest, RefusesPlansPastTheLimits) {
   for (int i = 1; i < 1100; ++i) chain += fmt::format(", w{} AS (TABLE w{})", i, i - 1);
   for (const auto& [script, message] : std::vector<std::pair<std::string, std::string>>{
            {ChainOfViews("SELECT a FROM {0}", 260), "nested more than 256 levels"},
+           {ChainOfViews("SELECT x.a FROM {0} x, v0 y, v0 z", 100), "nested more than 256 levels"},
            {ChainOfViews("SELECT ROW(a, a) AS a FROM {0}", 40), "more than 4096 columns or fields"},
            {ChainOfViews("SELECT ROW(a) AS a FROM {0}", 40), "nested more than 12 levels"},
            {kTable + Nested("SELECT *, * FROM ({})", 40, "TABLE v0"), "4096 columns"},

@@ -44,6 +44,8 @@ TEST(ParserTest, LiteralsHaveTheirTypes) {
        {"0.908", "0.908 DECIMAL(4, 3)"},
        {".5", ".5 DECIMAL(1, 1)"},
        {"1.5e-2", "1.5e-2 DOUBLE"},
+       {"_UTF8'ab'", "ab CHAR(2)"},
+       {"DECIMAL ' -1.50'", "-1.50 DECIMAL(3, 2)"},
        {"'it''s 東京'", "it's 東京 CHAR(7)"},
        {"TIMESTAMP '2024-01-01 00:00:00.25'", "2024-01-01 00:00:00.25 TIMESTAMP(2)"},
        {"INTERVAL '1.5' SECONDS", "1500" + days},
@@ -53,6 +55,12 @@ TEST(ParserTest, LiteralsHaveTheirTypes) {
        {"INTERVAL '1-02' YEAR TO MONTH", "14" + months},
        {"INTERVAL '2' QUARTER", "6" + months}},
       [](const Expression& literal) { return literal.text + " " + literal.type.ToString(); });
+}
+
+TEST(ParserTest, FindsTheQueryInNestedParentheses) {
+  EXPECT_THAT(ErrorIn("SELECT a IN ((((SELECT 1) UNION ALL (SELECT 2))) LIMIT 1)"),
+              HasSubstr("LIMIT is not implemented"));
+  EXPECT_THAT(ErrorIn("SELECT ((((SELECT 1))"), HasSubstr("expected ')'"));
 }
 
 TEST(ParserTest, ReadsTypes) {
@@ -92,6 +100,8 @@ TEST(ParserTest, PointsAtMistakes) {
              {"SELECT \"a\"", "1:8: write a string in 'single quotes'"},
              {"SELECT '\xFF'", "1:9: the script is not UTF-8"},
              {"SELECT a，b", "1:9: unexpected character '，' (U+FF0C)"},
+             {"SELECT DECIMAL '1.2.3'", "1:16: DECIMAL takes digits"},
+             {"SELECT {d '2024-03-01'", "1:23: expected '}'"},
              {"SELECT INTERVAL '1:75' HOUR TO MINUTE", "1:8: '1:75' is no interval"},
              {"SELECT INTERVAL '1' MONTH TO DAY", "1:21: there is no interval MONTH TO DAY"},
              {"CREATE TABLE t (order INT)", "1:17: expected a column name, but found the keyword"},
