@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <array>
 
 #include "common/data/packing.h"
 
@@ -11,6 +12,8 @@ namespace {
 
 constexpr std::string_view kSplitTag = "file1";
 constexpr size_t kHeadBytes = 1024;
+constexpr size_t kRecentBytes = 256;
+constexpr std::string_view kLineEnds = "\r\n";
 constexpr size_t kSmallestBlock = 4 << 10;
 // Small enough to be still in the L2 cache when it is decoded, together with its columns.
 constexpr size_t kUsualBlock = 256 << 10;
@@ -22,8 +25,27 @@ std::string ReadHead(InputFile& file) {
   return head;
 }
 
-uint64_t HashOf(std::string_view head, uint64_t file_size) {
-  return XXH3_64bits(head.data(), std::min<uint64_t>(head.size(), file_size));
+uint64_t HashOf(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
+
+// A file is known by its first two lines. They hold its first row, which gave it its watermark.
+void NoteIdentity(std::string_view head, uint64_t file_size, FileSplit& split) {
+  const size_t second_line = head.find_first_not_of(kLineEnds, head.find_first_of(kLineEnds));
+  head = head.substr(0, head.find_first_of(kLineEnds, second_line));
+  split.size = file_size;
+  split.head_size = head.size();
+  split.head_hash = HashOf(head);
+}
+
+uint64_t HashBefore(InputFile& file, uint64_t offset) {
+  std::array<char, kRecentBytes> bytes{};
+  const size_t size = std::min<uint64_t>(offset, bytes.size());
+  return HashOf({bytes.data(), file.ReadAt(offset - size, std::span(bytes).first(size))});
+}
+
+bool EndsWithWholeLine(InputFile& file, uint64_t size) {
+  char last = '\0';
+  if (size > 0) file.ReadAt(size - 1, {&last, 1});
+  return kLineEnds.find(last) != std::string_view::npos;
 }
 
 // Such files would only give puzzling errors about their first record.
@@ -53,11 +75,8 @@ class OpenFile {
         split_(split) {
     const uint64_t size = file_->Size();
     const std::string head = ReadHead(*file_).substr(0, size);
-    if (size < split.size)
-      throw Changed(fmt::format("shrunk from {} to {} bytes", split.size, size));
-    if (HashOf(head, split.size) != split.head_hash) throw Changed("been replaced");
-    split.size = size;
-    split.head_hash = HashOf(head, size);
+    RefuseIfChanged(head, size);
+    NoteIdentity(head, size, split);
 
     Located([&] { RefuseIfNotText(head); });
     constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
@@ -75,6 +94,7 @@ class OpenFile {
       if (batch.size > 0 || block_.last) {
         split_.offset = Offset();
         split_.line = block_.line;
+        split_.recent_hash = HashBefore(*file_, split_.offset);
         return batch;
       }
       Refill(std::clamp(max_rows * kBlockBytesPerRow, kSmallestBlock, kUsualBlock));
@@ -82,6 +102,20 @@ class OpenFile {
   }
 
  private:
+  // Unread rows may change, so that a job that failed on one can resume once it is corrected.
+  void RefuseIfChanged(std::string_view head, uint64_t size) const {
+    if (size < split_.offset || (size < split_.size && !EndsWithWholeLine(*file_, size))) {
+      throw Changed(fmt::format("shrunk from {} to {} bytes{}", split_.size, size,
+                                size < split_.offset ? "" : ", with its last line cut off,"));
+    }
+    if (HashOf(head.substr(0, split_.head_size)) != split_.head_hash) {
+      throw Changed("been replaced");
+    }
+    if (split_.recent_hash != 0 && HashBefore(*file_, split_.offset) != split_.recent_hash) {
+      throw Changed(fmt::format("been edited before line {}", split_.line));
+    }
+  }
+
   uint64_t Offset() const { return block_end_ - block_.bytes.size(); }
 
   void Seek(uint64_t offset, uint64_t line) {
@@ -162,8 +196,8 @@ class FileReader final : public SplitReader {
 FileSplit FileSplit::Whole(const FileTable& table, std::string name) {
   FileSplit split{.name = std::move(name)};
   const auto file = table.files.Open(split.PathIn(table));
-  split.size = file->Size();
-  split.head_hash = HashOf(ReadHead(*file), split.size);
+  const uint64_t size = file->Size();
+  NoteIdentity(ReadHead(*file).substr(0, size), size, split);
   return split;
 }
 
@@ -174,6 +208,8 @@ FileSplit FileSplit::Unpack(std::string_view bytes) {
   for (uint64_t* number : {&split.offset, &split.line, &split.size, &split.head_hash}) {
     *number = UnpackUnsigned(bytes);
   }
+  split.head_size = bytes.empty() ? split.size : UnpackUnsigned(bytes);
+  split.recent_hash = bytes.empty() ? 0 : UnpackUnsigned(bytes);
   if (split.offset > split.size) throw Invalid("the saved position lies outside its file");
   return split;
 }
@@ -181,7 +217,9 @@ FileSplit FileSplit::Unpack(std::string_view bytes) {
 std::string FileSplit::Pack() const {
   std::string bytes(kSplitTag);
   PackString(name, bytes);
-  for (const uint64_t number : {offset, line, size, head_hash}) PackUnsigned(number, bytes);
+  for (const uint64_t number : {offset, line, size, head_hash, head_size, recent_hash}) {
+    PackUnsigned(number, bytes);
+  }
   return bytes;
 }
 

@@ -26,9 +26,12 @@ struct FileSplit {
   std::string name;  // Below the table's path, so that the data can move. Empty if that is a file.
   uint64_t offset = 0;
   uint64_t line = 1;
-  // When it was last opened. They tell a file that has grown from one that was cut or replaced.
-  uint64_t size = 0;
+  // These tell a file that has grown, or whose unread rows were corrected, from one that was
+  // replaced, cut off, or edited so that `offset` means another place.
+  uint64_t size = 0;  // When it was last opened.
   uint64_t head_hash = 0;
+  uint64_t head_size = 0;
+  uint64_t recent_hash = 0;  // Of the bytes just before `offset`; 0 if unknown.
 };
 
 // Opens the file on the first Read. `table` must outlive it.

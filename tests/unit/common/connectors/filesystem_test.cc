@@ -114,19 +114,40 @@ TEST_F(FileTableTest, RefusesWhatIsNoTextOrTooLong) {
   }
 }
 
-TEST_F(FileTableTest, FileMayGrowButNotShrinkOrChange) {
-  Put("a", "1,a\n2,b\n");
+TEST_F(FileTableTest, OnlyUnreadRowsMayChange) {
+  const std::string read = "1,a\n2,b\n3,c\n";
+  Put("a", read + "bad,d\n5,e\n");
   const auto source = MakeSource(Table());
   const auto first = source->Open(source->ListSplits(1).at(0), kColumns, SystemClock());
-  first->Read(1);
+  first->Read(3);
   const auto resume = [&](const std::string& contents) {
     Put("a", contents);
     return RowsOf(
         std::get<Batch>(source->Open(first->Remainder(), kColumns, SystemClock())->Read(9)));
   };
-  EXPECT_THAT(resume("1,a\n2,b\n3,c\n"), ElementsAre("2|b", "3|c"));
-  EXPECT_THAT(ErrorOf([&] { resume("1,a\n"); }), HasSubstr("shrunk from 8 to 4 bytes"));
-  EXPECT_THAT(ErrorOf([&] { resume("7,x\n8,y\n9,z\n"); }), HasSubstr("replaced"));
+  EXPECT_THAT(resume(read + "4,d\n5,e\n6,f\n"), ElementsAre("4|d", "5|e", "6|f"));
+  EXPECT_THAT(resume(read + "5,e\n"), ElementsAre("5|e"));
+  const std::pair<std::string, std::string> refused[] = {
+      {"1,a\n", "shrunk from 22 to 4 bytes since"},
+      {read + "4,d\n5,", "with its last line cut off"},
+      {"7,x\n8,y\n9,z\n4,d\n5,e\n6,f\n", "replaced"},
+      {"1,a\n2,b\n0,x\n3,c\n4,d\n5,e\n", "edited before line 4"},
+  };
+  for (const auto& change : refused) {
+    EXPECT_THAT(ErrorOf([&] { resume(change.first); }), HasSubstr(change.second));
+  }
+}
+
+TEST_F(FileTableTest, UnopenedFileMayBeCorrectedBelowItsFirstRow) {
+  Put("a", "id,name\r\n1,a\r\nbad,b\r\n");
+  const auto source = MakeSource(Table());
+  const std::string split = source->ListSplits(1).at(0);
+  const auto read = [&](const std::string& contents) {
+    Put("a", contents);
+    return RowsOf(std::get<Batch>(source->Open(split, kColumns, SystemClock())->Read(9)));
+  };
+  EXPECT_THAT(read("id,name\r\n1,a\r\n2,b\r\n"), ElementsAre("1|a", "2|b"));
+  EXPECT_THAT(ErrorOf([&] { read("id,name\r\n7,x\r\n8,y\r\n"); }), HasSubstr("replaced"));
 }
 
 TEST_F(FileTableTest, RowsAppearOnCommitAndOnlyOnce) {
