@@ -75,8 +75,6 @@ class OperatorState {
   std::string TableId(std::string_view name) const;
   template <typename Shape, typename... Extra>
   Shape& Add(std::string_view name, Extra... extra);
-  template <typename Shape>
-  Shape& Restored(Shape& table, const Migration& migrate = {});
 
   TableSpace& space_;
   const KeyGroupRange owned_;

@@ -82,7 +82,7 @@ bool HoldsBytes(const Type& type) {
 
 class ToStringKernel final : public LoopKernel {
  public:
-  explicit ToStringKernel(bool decodes) : LoopKernel({}), decodes_(decodes) {}
+  explicit ToStringKernel(bool decodes) : LoopKernel(Traits{}), decodes_(decodes) {}
 
  private:
   bool Fill(std::span<const ColumnPtr> arguments, Column& result, std::span<Fault>) override {

@@ -29,7 +29,7 @@ std::optional<Type> ConcatenationRule(Arguments& arguments) {
 
 class ConcatenationKernel final : public LoopKernel {
  public:
-  ConcatenationKernel() : LoopKernel({}) {}
+  ConcatenationKernel() : LoopKernel(Traits{}) {}
 
   static KernelPtr Make(const Expr&) { return std::make_unique<ConcatenationKernel>(); }
 

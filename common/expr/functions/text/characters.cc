@@ -20,7 +20,7 @@ using std::string_view;
 
 class CaseKernel final : public LoopKernel {
  public:
-  explicit CaseKernel(bool upper) : LoopKernel({}), upper_(upper) {}
+  explicit CaseKernel(bool upper) : LoopKernel(Traits{}), upper_(upper) {}
 
   static KernelPtr Make(const Expr& call) {
     return std::make_unique<CaseKernel>(call.function == "UPPER");

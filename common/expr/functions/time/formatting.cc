@@ -20,7 +20,7 @@ WallClock ClockOfMicros(TimeZone zone) { return {Type::TimestampLtz(6), zone}; }
 class SharedTextKernel final : public LoopKernel {
  public:
   SharedTextKernel(DateFormatter formatter, TimeZone zone)
-      : LoopKernel({}), formatter_(std::move(formatter)), clock_(ClockOfMicros(zone)) {}
+      : LoopKernel(Traits{}), formatter_(std::move(formatter)), clock_(ClockOfMicros(zone)) {}
 
  private:
   bool Fill(std::span<const ColumnPtr> arguments, Column& result, std::span<Fault>) override {
