@@ -6,6 +6,7 @@ file(GLOB disturb_sources CONFIGURE_DEPENDS recovery/*.cc)
 add_executable(weir-disturb ${disturb_sources})
 target_compile_options(weir-disturb PRIVATE -O0)
 target_link_libraries(weir-disturb PRIVATE weir_jobmanager weir_taskmanager weir_printing weir_program)
+add_dependencies(unit_tests weir-disturb)
 set(disturb ${CMAKE_CURRENT_BINARY_DIR}/weir-disturb)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS conformance/supported.txt)
