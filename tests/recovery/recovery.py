@@ -15,6 +15,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 TESTS = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(TESTS / "conformance"))
@@ -71,8 +72,9 @@ def check(suite: Suite, case: Case, seed: int, program: Path) -> Counter[str]:
     for batch_rows in BATCH_ROWS:
         disturbance = Disturbance.draw(chance, "serial" in case.verdict, batch_rows, batch_rows == tiny)
         try:
-            with suite.script(case, disturbance.parallelism) as script:
-                done = run_client([str(program), str(script), *disturbance.arguments])
+            # A cancelled job leaves its checkpoints in the scratch folder.
+            with suite.script(case, disturbance.parallelism) as script, TemporaryDirectory() as scratch:
+                done = run_client([str(program), str(script), *disturbance.arguments, f"-Dio.tmp.dirs={scratch}"])
             compare_output(case, done)
             tally.update(json.loads(done.stderr.splitlines()[-1]), runs=1)
         except Mismatch as problem:
