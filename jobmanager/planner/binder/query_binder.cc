@@ -32,9 +32,9 @@ void Widen(Schema& common, const Schema& types, std::string_view part, const sql
 
 Scope ScopeOf(const sql::TableReference& from, const Schema& columns) {
   const auto* table = std::get_if<sql::TableName>(&from.source);
-  std::string name = table != nullptr ? table->path.back().text : "";
+  const std::string name = table != nullptr ? table->path.back().text : "";
   std::string description = table != nullptr ? Quoted(name) : "the FROM clause";
-  return {columns, from.alias ? from.alias->text : std::move(name), std::move(description)};
+  return {columns, from.alias ? from.alias->text : name, std::move(description)};
 }
 
 }  // namespace
