@@ -11,6 +11,6 @@ function(weir_fuzzer name)
   target_link_libraries(${name}_fuzzer PRIVATE ${ARGN})
 endfunction()
 
-weir_fuzzer(sql weir_session)
+weir_fuzzer(sql weir_sql)
 weir_fuzzer(csv weir_test_support weir_formats)
 weir_fuzzer(frame weir_test_support weir_exchange)

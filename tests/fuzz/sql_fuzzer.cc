@@ -1,13 +1,13 @@
-// Any script is planned, or refused as the user's mistake.
+// Any script is parsed, or refused as the user's mistake.
 
 #include "common/base/error.h"
-#include "jobmanager/session/session.h"
+#include "jobmanager/sql/parser.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  weir::Session session({}, "/jobs");
+  const weir::sql::Script script{"fuzz.sql", std::string(data, data + size)};
   try {
-    session.Load("fuzz.sql", std::string(data, data + size));
-    while (session.Next()) continue;
+    weir::sql::Parser parser(script);
+    while (parser.Next()) continue;
   } catch (const weir::Error& error) {
     if (error.code() == weir::ErrorCode::kInternal) throw;
   }
