@@ -7,6 +7,13 @@ target_compile_options(weir_options INTERFACE
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 target_link_libraries(weir_options INTERFACE Threads::Threads)
 
+# Defined in every preset, so that it is linted.
+add_library(weir_tsan OBJECT EXCLUDE_FROM_ALL tests/sanitizers/tsan_grpc.cc)
+if(WEIR_SANITIZERS MATCHES thread)
+  target_link_libraries(weir_options INTERFACE $<TARGET_OBJECTS:weir_tsan>)
+  target_link_options(weir_options INTERFACE -rdynamic)
+endif()
+
 # weir_library(NAME FOLDER [CONTROL_PLANE] [RECURSE] [LINKS ...]) makes weir_NAME of a folder's
 # sources. Code that no row passes through is CONTROL_PLANE, and is optimized less to build faster.
 function(weir_library name folder)
