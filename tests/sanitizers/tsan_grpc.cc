@@ -29,6 +29,7 @@ const char* __tsan_default_suppressions() {
   return "called_from_lib:libgrpc.so\n"
          "called_from_lib:libgpr.so\n"
          "race:librocksdb.so\n"
+         "race:SyncRequestThreadManager::Add*SyncMethod\n"  // A call's record, made within gRPC.
          "race:TokenCredentials\n";  // gRPC's own threads read a token that was set before it
                                      // began.
 }
