@@ -85,7 +85,8 @@ class Scan final : public SourceOperator {
   PollResult Poll(SourceOutput& out) override {
     if (std::optional<Split> split = TakeNext()) {
       Read(*std::move(split), out);
-      if (const auto lowest = LowestWatermark()) Advance(*lowest, out);
+      const std::optional<EventTime> lowest = LowestWatermark();
+      Advance(lowest ? *lowest : LowestReached(), out);
       return More{};
     }
     if (dry_.empty() && source_->IsBounded()) return Ended{};
@@ -331,6 +332,16 @@ class Scan final : public SourceOperator {
       if (!split.idle) lowest = std::min(lowest.value_or(kEndOfTime), split.watermark);
     }
     return lowest;
+  }
+
+  // For when all splits are idle. The last to go idle may be one that never had a watermark.
+  EventTime LowestReached() const {
+    std::optional<EventTime> lowest;
+    for (const Split& split : dry_) {
+      if (split.watermark == kNoWatermark) continue;
+      lowest = std::min(lowest.value_or(kEndOfTime), split.watermark);
+    }
+    return lowest.value_or(kNoWatermark);
   }
 
   void Advance(EventTime watermark, SourceOutput& out) {

@@ -41,8 +41,17 @@ void ProgressMerger::Merge() {
     if (!channel.HasMore() || !channels_[channel.team].team_is_active) continue;
     lowest = std::min(lowest.value_or(kEndOfTime), channel.progress.watermark);
   }
-  merged_ = {.watermark = std::max(merged_.watermark, lowest.value_or(kNoWatermark)),
+  merged_ = {.watermark = std::max(merged_.watermark, lowest ? *lowest : LowestReached()),
              .idle = !lowest};
+}
+
+EventTime ProgressMerger::LowestReached() const {
+  std::optional<EventTime> lowest;
+  for (const Channel& channel : channels_) {
+    if (!channel.HasMore() || channel.progress.watermark == kNoWatermark) continue;
+    lowest = std::min(lowest.value_or(kEndOfTime), channel.progress.watermark);
+  }
+  return lowest.value_or(kNoWatermark);
 }
 
 }  // namespace weir

@@ -9,8 +9,10 @@ namespace weir {
 
 // A task's progress, from that of its channels.
 //  - The watermark is the minimum over the channels that are active, and never goes back.
-//  - With none active the task is idle and its watermark stays, also if some have ended: their
-//    +infinity must not close a window that an idle one may still fill.
+//  - With none active the task is idle. Its watermark is then at least the lowest that an idle
+//    channel has reached, so it does not matter whether one that never had any went idle first.
+//  - Channels that have ended do not count: their +infinity must not close a window that an idle
+//    one may still fill.
 //  - The channels of a team are idle only when all of them are. Their producers all hear the same,
 //    so one that still says idle while another is active has merely not had its turn yet.
 class ProgressMerger {
@@ -36,6 +38,7 @@ class ProgressMerger {
   };
 
   void Merge();
+  EventTime LowestReached() const;
 
   std::vector<Channel> channels_;
   size_t open_;

@@ -56,6 +56,7 @@ def scripts(port):
         + table("mute", TIMED.replace("10", "0"), silent)
         + "CREATE VIEW t AS SELECT id, ts FROM ticks UNION ALL SELECT id, ts FROM mute;"
         + into(counts("t", "'1' SECOND")),
+        "last window": watched("t", "last") + into(counts("t", "'1' MINUTE")),
         "long window": generated("t", TICKING) + into(counts("t", "'9999' DAY(4)")),
         "ended side": generated("t")
         + generated("few", more=", 'number-of-rows' = '1'")
@@ -64,7 +65,6 @@ def scripts(port):
         "pattern": generated("t", TICKING)
         + into("SELECT n FROM t MATCH_RECOGNIZE (ORDER BY ts MEASURES A.id AS n PATTERN (A) DEFINE A AS id <> id)"),
         # Another subtask would hold the watermark back until it had listed the folder.
-        "last window": "SET 'parallelism.default' = '1';" + watched("t", "last") + into(counts("t", "'1' MINUTE")),
         "late": "SET 'parallelism.default' = '1';" + watched("t", "late") + into(counts("t", "'1' MINUTE")),
         "bad": watched("t", "bad", "id INT", ", 'csv.ignore-parse-errors' = 'true'") + into("SELECT id FROM t"),
         "empty": watched("t", "empty") + into("SELECT id FROM t"),

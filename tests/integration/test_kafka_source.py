@@ -157,8 +157,6 @@ def test_an_empty_partition_holds_windows_only_until_it_is_idle(machine, kafka):
         {OFTEN} SET 'table.exec.source.idle-timeout' = '500 ms';
         {table("t", TIMED, kafka.options(topic), JSON, EARLIEST)} {table("u", "id INT", kafka.options(counts), JSON)}
         INSERT INTO u {COUNTS};""")
-    # One partition must be active, since the watermark stays when all are idle.
-    eventually(lambda: kafka.produce(topic, ids([25])) or kafka.consume(counts))
     await_ids(kafka, counts, [9, 10])
 
 

@@ -3,6 +3,7 @@
 #include <fstream>
 #include <set>
 
+#include "common/connectors/connector.h"
 #include "common/connectors/table_proto.h"
 #include "common/connectors/table_scan.h"
 #include "common/data/type_proto.h"
@@ -45,6 +46,43 @@ class EventLog final : public SourceOutput {
   Strings events;
   std::vector<ColumnPtr> last_columns;
 };
+
+// Like a topic whose broker is slow to say that a partition is empty. The split "row" has one row,
+// and the split "empty" is behind for its first second.
+class SlowSource final : public Source {
+ public:
+  bool IsBounded() const override { return false; }
+  bool IsRepeatable() const override { return false; }
+  Strings ListSplits(const ReadContext& /*context*/) const override { return {"row", "empty"}; }
+  std::string Describe(std::string_view split) const override { return std::string(split); }
+  std::unique_ptr<SplitReader> Open(std::string_view split,
+                                    const ReadContext& context) const override {
+    return std::make_unique<Reader>(split == "row", *context.clock);
+  }
+
+ private:
+  class Reader final : public SplitReader {
+   public:
+    Reader(bool has_row, const Clock& clock)
+        : has_row_(has_row), clock_(clock), answer_(clock.Now() + Duration(has_row ? 0 : 1000)) {}
+
+    Result Read(size_t /*max_rows*/) override {
+      if (std::exchange(has_row_, false)) return BatchOf(kMillis, {"100"});
+      return NotBefore{clock_.Now() + Duration(100), /*behind=*/clock_.Now() < answer_};
+    }
+    std::string Remainder() const override { return has_row_ ? "row" : "empty"; }
+
+   private:
+    bool has_row_;
+    const Clock& clock_;
+    const Instant answer_;
+  };
+};
+
+const Connector kSlow = {
+    .name = "slow", .make_source = [](const TableSpec&, TableOptions&) -> std::unique_ptr<Source> {
+      return std::make_unique<SlowSource>();
+    }};
 
 class TableOperatorTest : public ::testing::Test {
  protected:
@@ -190,6 +228,19 @@ TEST_F(ScanTest, IdleSplitStopsHoldingTheWatermark) {
   clock_.Advance(Duration(700));
   EXPECT_THAT(Run(), ElementsAre("101", "W91"));
   EXPECT_FALSE(scan_->IsIdle());
+}
+
+TEST_F(ScanTest, AnEmptySplitThatGoesIdleLastStillFreesTheWatermark) {
+  RegisterConnector(kSlow);
+  table_.options = {{"connector", "slow"}};
+  settings_.Set("table.exec.source.idle-timeout", "300 ms");
+  Start();
+  EXPECT_THAT(Run(), ElementsAre("100"));
+  clock_.Advance(Duration(500));
+  EXPECT_THAT(Run(), IsEmpty());
+  clock_.Advance(Duration(500));
+  EXPECT_THAT(Run(), ElementsAre("W90"));
+  EXPECT_TRUE(scan_->IsIdle());
 }
 
 TEST_F(ScanTest, AFinderHoldsTheWatermarkUntilItHasLookedAndFindsEachSplitOnce) {

@@ -122,6 +122,24 @@ TEST(InputGateTest, AWatermarkCountsThoughItsChannelHasGoneIdleSince) {
   EXPECT_EQ(gate.Send(0, "w7 i7"), "i7");
 }
 
+TEST(InputGateTest, AChannelThatNeverHadAWatermarkMayGoIdleFirstOrLast) {
+  for (const size_t first : {0, 1}) {
+    Gate gate({0, 0});
+    gate.Send(0, "w10");
+    gate.Send(1, "w");
+    gate.Send(first, "i");
+    EXPECT_EQ(gate.Send(1 - first, "i"), "i10");
+  }
+}
+
+TEST(InputGateTest, GoingIdleLiftsTheWatermarkNoHigherThanTheSlowestChannel) {
+  Gate gate({0, 0, 0});
+  gate.Send(0, "w10 i10");
+  gate.Send(1, "w20 i20");
+  EXPECT_EQ(gate.Send(2, "w"), "w");
+  EXPECT_EQ(gate.Send(2, "i"), "i10");
+}
+
 TEST(InputGateTest, ATeamIsIdleOnlyWhenAllOfItIs) {
   Gate gate({0, 0, 1}, 1, {0});
   gate.Send(0, "w5 i5");
