@@ -254,6 +254,14 @@ def test_windows_match_the_model(machine: Machine, seed: int) -> None:
         assert len(committed_lines(machine.folder / "late")) == len(model.late)
 
 
+BY_THE_CLOCK = """
+    SET 'parallelism.default' = '3';
+    SET 'table.local-time-zone' = 'Asia/Kolkata';
+    CREATE TABLE t (id INT, k AS MOD(id, 5), seen AS PROCTIME()) WITH (
+      'connector' = 'datagen', 'rows-per-second' = '2000',
+      'fields.id.kind' = 'sequence', 'fields.id.start' = '1', 'fields.id.end' = '1000');"""
+
+
 @pytest.mark.parametrize(
     "windows",
     [
@@ -262,13 +270,35 @@ def test_windows_match_the_model(machine: Machine, seed: int) -> None:
     ],
 )
 def test_processing_time_puts_each_row_in_one_window(machine: Machine, windows: str) -> None:
-    script = f"""
-        SET 'parallelism.default' = '3';
-        SET 'table.local-time-zone' = 'Asia/Kolkata';
-        CREATE TABLE t (id INT, k AS MOD(id, 5), seen AS PROCTIME()) WITH (
-          'connector' = 'datagen', 'rows-per-second' = '2000',
-          'fields.id.kind' = 'sequence', 'fields.id.start' = '1', 'fields.id.end' = '1000');
+    script = f"""{BY_THE_CLOCK}
         SELECT window_end, k, COUNT(DISTINCT id), SUM(id) FROM {windows} GROUP BY window_start, window_end, k;"""
     rows = machine.run("weir", "sql", "--output", "json", "-f", machine.write("query.sql", script)).rows()
     assert len({row[:2] for row in rows}) == len(rows)
     assert (sum(row[2] for row in rows), sum(row[3] for row in rows)) == (1000, 500_500)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "(SELECT window_start, window_end, window_time, SUM(id) AS id FROM w GROUP BY window_start, window_end, "
+        "window_time, k)",
+        "w WHERE window_start < window_end",
+        "(SELECT * FROM w WHERE k = 0 UNION ALL SELECT * FROM w WHERE k > 0)",
+    ],
+)
+def test_rows_that_carry_a_window_of_processing_time_update_its_one_result(machine: Machine, rows: str) -> None:
+    script = f"""{BY_THE_CLOCK}
+        CREATE VIEW w AS SELECT * FROM TUMBLE(TABLE t, DESCRIPTOR(seen), INTERVAL '0.05' SECOND);
+        CREATE VIEW totals AS SELECT window_time, SUM(id) FROM {rows} GROUP BY window_start, window_end, window_time;
+        CREATE TABLE appended (t TIMESTAMP_LTZ(3), total INT)
+        WITH ('connector' = 'filesystem', 'path' = 'out', 'format' = 'json');"""
+    assert "update" in machine.sql(script + "INSERT INTO appended SELECT * FROM totals;", status=1).err
+    totals: dict[str, int] = {}
+    for change in map(json.loads, machine.sql(script + "SELECT * FROM totals;").out.splitlines()):
+        window, total = change["row"].values()
+        if change["op"] in ("+I", "+U"):
+            assert window not in totals
+            totals[window] = total
+        else:
+            assert totals.pop(window) == total
+    assert sum(totals.values()) == 500_500

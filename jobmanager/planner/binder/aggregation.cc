@@ -156,11 +156,22 @@ class AggregationPlanner {
         aggregate_.windowing = sliced->windowing;
         return sliced->rows;
       }
-      aggregate_.start_key = AddKey(KeyThatIs(WindowColumn::kStart));
-      const ExprPtr end = KeyThatIs(WindowColumn::kEnd);
-      aggregate_.windowing = LastMillisecond(end, input_->time[end->index].base, columns_);
+      GroupByCarriedWindows();
     }
     return builder_.Add(Calc{columns_}, {input_}, span_);
+  }
+
+  // No watermark says when the last row of a window in processing time has come. So its bounds are
+  // plain keys, as in Flink, and the result updates.
+  void GroupByCarriedWindows() {
+    const ExprPtr end = KeyThatIs(WindowColumn::kEnd);
+    const proto::TimeBase base = input_->time[end->index].base;
+    if (base == proto::PROCESSING) {
+      for (size_t i = 0; i < positions_.size(); ++i) positions_[i] = AddKey(grouping_.keys[i]);
+    } else {
+      aggregate_.start_key = AddKey(KeyThatIs(WindowColumn::kStart));
+      aggregate_.windowing = LastMillisecond(end, base, columns_);
+    }
   }
 
   // A key that a set lacks is NULL in its copy, in a new column, since calls may read the old one.

@@ -78,7 +78,6 @@ Aggregation::Aggregation(const proto::Aggregation& plan)
 
   if (plan.window().kind() != proto::Window::SESSION) windows = Windows::FromProto(plan.window());
   by_clock = time_base == proto::PROCESSING;
-  by_arrival = by_clock && input[time_column].type.id() == TypeId::kTimestampLtz;
   if (plan.has_firing()) firing = FiringOf(plan.firing());
   if (firing && by_clock) firing->allowed_lateness = Duration(0);  // No row is ever late.
 }

@@ -77,7 +77,7 @@ class FiringAggregate final : public WindowOperator {
 
   void Schedule(const StateKey& map, EventTime end) {
     const bool closed = progress_.HasClosed(end, map.group());
-    if (!closed || aggregation_.by_clock) closings_.Set(map, Windows::LastInstant(end));
+    if (!closed) closings_.Set(map, Windows::LastInstant(end));
     expiries_.Set(map, Windows::LastInstant(end));
     if (const auto delay = closed ? firing_.late_delay : firing_.early_delay) {
       delays_.Set(map, Now() + *delay);

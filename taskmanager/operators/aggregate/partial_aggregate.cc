@@ -78,7 +78,7 @@ class PartialAggregate final : public Operator {
   }
 
   void ReadSliceEnds(const Batch& batch) {
-    if (!aggregation_.windows || aggregation_.by_arrival) {
+    if (!aggregation_.windows || aggregation_.by_clock) {
       slice_ends_.resize(batch.size);
       return;
     }

@@ -3,18 +3,10 @@
 #include <algorithm>
 
 namespace weir {
-namespace {
-
-// Rows that carry a window of processing time were given it upstream, or are its results, so they
-// may come after its end.
-constexpr Duration kWaitForCarriedWindows = std::chrono::seconds(1);
-
-}  // namespace
 
 WindowProgress::WindowProgress(const Aggregation& aggregation, const OperatorContext& context)
     : aggregation_(aggregation),
       windows_(aggregation.windows.value()),
-      grace_(aggregation.by_arrival ? Duration(0) : kWaitForCarriedWindows),
       state_(*context.state),
       clock_(*context.clock),
       late_rows_(*context.late_rows),
@@ -27,7 +19,7 @@ void WindowProgress::OnWatermark(EventTime watermark) {
 void WindowProgress::ReadClock() {
   if (!aggregation_.by_clock) return;
   const EventTime now = std::chrono::floor<Duration>(clock_.WallTime());
-  Advance(now - grace_ - Duration(1));
+  Advance(now - Duration(1));
   arrival_slice_end_ = windows_.SliceEnd(time_.ToLocal(now));
 }
 
@@ -66,17 +58,16 @@ const WindowProgress::Range& WindowProgress::WindowsOver(EventTime slice_end) {
 
 std::optional<WindowProgress::Range> WindowProgress::Place(Partial& partial, KeyGroup group) {
   const EventTime expired = ExpiredIn(group);
-  if (aggregation_.by_arrival) {
+  if (aggregation_.by_clock) {
     // The clock may have been set back, or be behind that of an earlier run.
-    partial.slice_end = Windows::LastInstant(arrival_slice_end_) > expired || expired == kEndOfTime
+    partial.slice_end = Windows::LastInstant(arrival_slice_end_) > expired
                             ? arrival_slice_end_
                             : windows_.SliceEnd(expired + Duration(1));
   }
   const Range all = partial.one_window ? Range{partial.slice_end, partial.slice_end}
                                        : WindowsOver(partial.slice_end);
   if (all.last < all.first) return std::nullopt;
-  // Under processing time a straggler is never dropped: it opens its window again.
-  if (expired < Windows::LastInstant(all.first) || aggregation_.by_clock) return all;
+  if (expired < Windows::LastInstant(all.first)) return all;
   if (expired < Windows::LastInstant(all.last)) {
     return Range{windows_.FirstEnd(expired + Duration(1)), all.last, false};
   }
@@ -93,7 +84,7 @@ bool WindowProgress::IsLate(EventTime time, KeyGroup group) {
 
 EventTime WindowProgress::WakeUpTimeFor(EventTime last_instant) {
   if (!aggregation_.by_clock || last_instant == kEndOfTime) return kEndOfTime;
-  return time_.ClosingWatermark(last_instant + Duration(1)) + Duration(1) + grace_;
+  return time_.ClosingWatermark(last_instant + Duration(1)) + Duration(1);
 }
 
 EventTime WindowProgress::WatermarkFor(EventTime last_instant) {

@@ -57,7 +57,6 @@ class WindowProgress {
 
   const Aggregation& aggregation_;
   const Windows& windows_;
-  const Duration grace_;  // How far processing time stays behind the clock.
   OperatorState& state_;
   const Clock& clock_;
   std::atomic<uint64_t>& late_rows_;

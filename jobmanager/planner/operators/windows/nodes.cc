@@ -45,6 +45,8 @@ void AppendWindowColumns(const proto::Window& window, const Type& time, Schema& 
   Require(proto::TimeBase_IsValid(window.time_base()), "its time base is unknown");
   Require(window.time_base() != proto::WALL_CLOCK || time.id() == TypeId::kTimestamp,
           "a TIMESTAMP_LTZ needs another time base than WALL_CLOCK");
+  Require(window.time_base() != proto::PROCESSING || time.id() == TypeId::kTimestampLtz,
+          "processing time is a TIMESTAMP_LTZ");
   for (Field& column : WindowColumns(window.time_base())) output.push_back(std::move(column));
 }
 

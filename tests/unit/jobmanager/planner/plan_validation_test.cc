@@ -130,6 +130,9 @@ TEST(PlanValidationTest, ChecksChangesAndState) {
 TEST(PlanValidationTest, ChecksOperatorsThatHoldRows) {
   EXPECT_WINDOWS_REFUSED(p.assign.mutable_window_assign()->mutable_window()->set_size_ms(0),
                          "gap of SESSION");
+  EXPECT_WINDOWS_REFUSED(
+      p.assign.mutable_window_assign()->mutable_window()->set_time_base(proto::PROCESSING),
+      "processing time is a TIMESTAMP_LTZ");
   EXPECT_WINDOWS_REFUSED(p.assign.mutable_window_assign()->clear_partition_keys(),
                          "not distributed");
   EXPECT_WINDOWS_REFUSED(p.assign.mutable_state()->clear_parts(), "one part per input column");

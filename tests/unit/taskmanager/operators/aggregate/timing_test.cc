@@ -66,17 +66,6 @@ TEST_F(Timing, AWindowThatEndedWhileTheJobWasDownFiresOnce) {
   EXPECT_EQ(pipeline_->late_rows(), 0);
 }
 
-TEST_F(Timing, RowsThatCarryAWindowOfProcessingTimeAreNeverDropped) {
-  Plan(1ms, proto::PROCESSING);
-  Start();
-  Add(1, "2024-02-29 23:59:59.999");
-  EXPECT_THAT(After(500ms), IsEmpty());
-  Add(2, "2024-02-29 23:59:59.999");
-  EXPECT_THAT(After(500ms), ElementsAre(StartsWith("1|3|")));
-  Add(4, "2024-02-29 23:59:59.999");
-  EXPECT_THAT(After(0ms), ElementsAre(StartsWith("1|4|")));
-}
-
 TEST_F(Timing, EarlyAndLateResultsWaitForTheirDelays) {
   proto::Firing& firing = *Plan(10s, proto::WALL_CLOCK).mutable_firing();
   firing.set_early_delay_ms(100);
