@@ -8,6 +8,7 @@
 #include "common/base/time.h"
 #include "common/data/batch.h"
 #include "proto/worker_service.pb.h"
+#include "taskmanager/exchange/origins.h"
 
 // What travels on a channel, from one task to another, in order. Only rows need credit.
 namespace weir {
@@ -17,12 +18,13 @@ struct Rows {
   uint32_t cost = 0;  // In credit.
 };
 
-// A channel's first element, and sent again whenever it changes. A watermark only rises while its
-// task is active, so a higher one counts even if the task has gone idle since. That makes the later
-// of two neighbours stand for both.
+// A channel's first element, and sent again whenever it changes. The watermark rises only while
+// some origin is active.
 struct Progress {
   EventTime watermark = kNoWatermark;
-  bool idle = false;
+  Origins active;  // Of those that the channel hears, the ones that are not idle.
+
+  bool idle() const { return active.empty(); }
 
   friend bool operator==(const Progress&, const Progress&) = default;
 };
@@ -33,11 +35,13 @@ struct EndOfData {};
 using Element = std::variant<Rows, Progress, proto::Barrier, EndOfData>;
 using Elements = std::vector<Element>;
 
-// The end of time does not stand for the last watermark: users' timers can tell which fired them.
+// A consumer must see which origins were active for each rise, to know which other channels to wait
+// for. The end of time does not stand for the last watermark: users' timers can tell which fired
+// them.
 inline bool StandsFor(const Element& later, const Element& earlier) {
   const auto* next = std::get_if<Progress>(&later);
   const auto* last = std::get_if<Progress>(&earlier);
-  if (next == nullptr || last == nullptr) return false;
+  if (next == nullptr || last == nullptr || next->active != last->active) return false;
   return next->watermark != kEndOfTime || last->watermark == kNoWatermark;
 }
 

@@ -17,12 +17,19 @@ void Encode(const Rows& rows, WireElement& wire) {
 
 void Encode(const Progress& progress, WireElement& wire) {
   wire.mutable_progress()->set_watermark_ms(progress.watermark.time_since_epoch().count());
-  wire.mutable_progress()->set_idle(progress.idle);
+  const std::span<const uint64_t> active = progress.active.words();
+  wire.mutable_progress()->mutable_active_origins()->Assign(active.begin(), active.end());
 }
 
 void Encode(const proto::Barrier& barrier, WireElement& wire) { *wire.mutable_barrier() = barrier; }
 
 void Encode(EndOfData, WireElement& wire) { wire.mutable_end_of_data(); }
+
+Progress Decode(const proto::Frame::Progress& wire) {
+  const auto& active = wire.active_origins();
+  return {EventTime(Duration(wire.watermark_ms())),
+          Origins({active.data(), static_cast<size_t>(active.size())})};
+}
 
 Element Decode(WireElement& wire, const Schema& schema) {
   switch (wire.kind_case()) {
@@ -31,7 +38,7 @@ Element Decode(WireElement& wire, const Schema& schema) {
       return Rows{DecodeBatch(std::move(*wire.mutable_rows()->mutable_batch()), schema),
                   wire.rows().cost()};
     case WireElement::kProgress:
-      return Progress{EventTime(Duration(wire.progress().watermark_ms())), wire.progress().idle()};
+      return Decode(wire.progress());
     case WireElement::kBarrier:
       if (!proto::CheckpointKind_IsValid(wire.barrier().kind())) break;
       return std::move(*wire.mutable_barrier());

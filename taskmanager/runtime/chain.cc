@@ -71,7 +71,7 @@ class Chain::Step final : public SourceOutput {
   }
 
   void EmitWatermark(EventTime watermark) override {
-    if (watermark > chain_.progress_->watermark) chain_.OnProgress({.watermark = watermark});
+    if (watermark > chain_.progress_->watermark) chain_.OnOwnProgress(watermark, /*idle=*/false);
   }
 
   // A source makes the watermarks, and may be in the middle of a Poll.
@@ -108,9 +108,9 @@ class Chain::Step final : public SourceOutput {
   const std::vector<size_t> late_edges_;
 };
 
-Chain::Chain(const Environment& environment, const proto::TaskId& task, TaskState& state,
-             TaskOutputs& outputs, TaskMetrics& metrics)
-    : environment_(environment), outputs_(outputs), metrics_(metrics) {
+Chain::Chain(const Environment& environment, const proto::TaskId& task, Origins origin,
+             TaskState& state, TaskOutputs& outputs, TaskMetrics& metrics)
+    : environment_(environment), origin_(std::move(origin)), outputs_(outputs), metrics_(metrics) {
   const proto::Plan& plan = environment.deploy.plan();
   for (const uint32_t id : environment.deploy.vertices(task.vertex()).nodes()) {
     const proto::Node& node = plan.nodes(id);
@@ -128,7 +128,8 @@ Chain::Chain(const Environment& environment, const proto::TaskId& task, TaskStat
   if (has_source()) OnProgress(FirstProgress());
   assigner_ = dynamic_cast<WatermarkAssigner*>(steps_.front()->op.get());
   if (assigner_ != nullptr) {
-    assigner_->PublishTo([this](EventTime watermark, bool idle) { OnProgress({watermark, idle}); });
+    assigner_->PublishTo(
+        [this](EventTime watermark, bool idle) { OnOwnProgress(watermark, idle); });
   }
 }
 
@@ -198,11 +199,11 @@ void Chain::SendResults(const Batch& batch) const {
 // A source with nothing left to read must not pass for idle, even for a moment: a join would stop
 // waiting for the windows that the end of this input has yet to fire.
 Progress Chain::FirstProgress() {
-  if (!source_->IsIdle()) return {};
+  if (!source_->IsIdle()) return {kNoWatermark, origin_};
   // It has no split, so this reads nothing.
   const bool exhausted = !environment_.deploy.sources_paused() &&
                          std::holds_alternative<SourceOperator::Ended>(source_->Poll(*steps_[0]));
-  return exhausted ? Progress{.watermark = kEndOfTime} : Progress{.idle = true};
+  return exhausted ? Progress{kEndOfTime, origin_} : Progress{};
 }
 
 SourceOperator::PollResult Chain::PollSource() {
@@ -214,21 +215,27 @@ SourceOperator::PollResult Chain::PollSource() {
   return result;
 }
 
-void Chain::OnSourceIdleness(bool idle) { OnProgress({progress_->watermark, idle}); }
+void Chain::OnOwnProgress(EventTime watermark, bool idle) {
+  const bool rises = watermark > (progress_ ? progress_->watermark : kNoWatermark);
+  if (rises || !idle) OnProgress({watermark, origin_});
+  if (idle) OnProgress({watermark, Origins()});
+}
+
+void Chain::OnSourceIdleness(bool idle) { OnOwnProgress(progress_->watermark, idle); }
 
 void Chain::OnBatch(size_t input, const Batch& batch) { steps_.front()->Accept(input, batch); }
 
-void Chain::OnInputProgress(Progress progress) {
+void Chain::OnInputProgress(const Progress& progress) {
   if (assigner_ == nullptr) return OnProgress(progress);
-  assigner_->OnInputProgress(progress.watermark, progress.idle);
+  assigner_->OnInputProgress(progress.watermark, progress.idle());
 }
 
-void Chain::OnProgress(Progress progress) {
+void Chain::OnProgress(const Progress& progress) {
   const std::optional<Progress> before = std::exchange(progress_, progress);
   if (before == progress) return;
   // Restored windows may fire at the first watermark, and no channel may begin with their rows. If
   // none does, the progress below takes this one's place.
-  if (!before) outputs_.Broadcast(Progress{});
+  if (!before) outputs_.Broadcast(Progress{kNoWatermark, progress.active});
   if (progress.watermark > before.value_or(Progress{}).watermark) {
     passed_on_ = progress.watermark;
     ForEachStep([this](Step& step) {
@@ -237,9 +244,9 @@ void Chain::OnProgress(Progress progress) {
     });
     metrics_.watermark.store(progress.watermark, std::memory_order_relaxed);
   }
-  metrics_.is_idle.store(progress.idle, std::memory_order_relaxed);
-  if (progress.idle) ForEachStep([](Step& step) { step.op->OnIdle(step); });
-  outputs_.Broadcast(Progress{passed_on_, progress.idle});
+  metrics_.is_idle.store(progress.idle(), std::memory_order_relaxed);
+  if (progress.idle()) ForEachStep([](Step& step) { step.op->OnIdle(step); });
+  outputs_.Broadcast(Progress{passed_on_, progress.active});
   if (!before) outputs_.Flush();  // Consumers read nothing until they have it.
 }
 

@@ -25,8 +25,9 @@ class WatermarkAssigner;
 // Threading: confined to the task's thread. All that it is given must outlive it.
 class Chain {
  public:
-  // Builds the operators, which restores their state.
-  Chain(const Environment& environment, const proto::TaskId& task, TaskState& state,
+  // Builds the operators, which restores their state. `origin` is the task itself, if it makes
+  // watermarks.
+  Chain(const Environment& environment, const proto::TaskId& task, Origins origin, TaskState& state,
         TaskOutputs& outputs, TaskMetrics& metrics);
   ~Chain();
 
@@ -37,7 +38,7 @@ class Chain {
   SourceOperator::PollResult PollSource();
 
   void OnBatch(size_t input, const Batch& batch);
-  void OnInputProgress(Progress progress);
+  void OnInputProgress(const Progress& progress);
   // Wakes the operators whose time has come.
   void WakeOperators();
   Instant NextWakeUp() const;
@@ -60,10 +61,12 @@ class Chain {
   void Connect(Step& step, const proto::Node& node);
   void SendResults(const Batch& batch) const;
   Progress FirstProgress();
-  void OnProgress(Progress progress);
+  void OnProgress(const Progress& progress);
+  void OnOwnProgress(EventTime watermark, bool idle);
   void OnSourceIdleness(bool idle);
 
   const Environment& environment_;
+  const Origins origin_;
   TaskOutputs& outputs_;
   TaskMetrics& metrics_;
   std::atomic<bool> cancelled_ = false;

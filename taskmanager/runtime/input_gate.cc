@@ -1,6 +1,5 @@
 #include "taskmanager/runtime/input_gate.h"
 
-#include <map>
 #include <utility>
 
 #include "common/base/error.h"
@@ -11,24 +10,12 @@ namespace {
 // Bounds a joined batch of few, long rows.
 constexpr uint64_t kMostJoinedCost = 1 << 20;
 
-std::vector<size_t> TeamsOf(const Inbox& inbox, const std::set<size_t>& team_inputs) {
-  std::map<size_t, size_t> first_channels;
-  std::vector<size_t> teams;
-  for (size_t channel = 0; channel < inbox.channel_count(); ++channel) {
-    const size_t input = inbox.InputOf(channel);
-    const size_t first = first_channels.emplace(input, channel).first->second;
-    teams.push_back(team_inputs.contains(input) ? first : channel);
-  }
-  return teams;
-}
-
 }  // namespace
 
-InputGate::InputGate(Inbox& inbox, size_t batch_rows, const std::set<size_t>& team_inputs)
-    : inbox_(inbox),
-      batch_rows_(batch_rows),
-      channels_(inbox.channel_count()),
-      merger_(TeamsOf(inbox, team_inputs)) {}
+InputGate::InputGate(Inbox& inbox, size_t batch_rows, const std::vector<Origins>& heard)
+    : inbox_(inbox), batch_rows_(batch_rows), channels_(inbox.channel_count()), merger_(heard) {
+  WEIR_CHECK(heard.size() == channels_.size());
+}
 
 std::optional<InputEvent> InputGate::Next() {
   while (events_.empty()) {
@@ -114,7 +101,7 @@ void InputGate::Handle(size_t channel, Rows rows) {
 }
 
 void InputGate::Handle(size_t channel, Progress progress) {
-  merger_.Update(channel, progress);
+  merger_.Update(channel, std::move(progress));
   PublishProgress();
 }
 
@@ -140,9 +127,7 @@ void InputGate::Handle(size_t channel, EndOfData) {
 }
 
 void InputGate::PublishProgress() {
-  if (published_ == merger_.merged()) return;
-  published_ = merger_.merged();
-  Publish(*published_);
+  merger_.Merge([this](const Progress& progress) { Publish(progress); });
 }
 
 void InputGate::Publish(InputEvent event) {

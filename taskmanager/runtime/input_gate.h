@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <deque>
 #include <optional>
-#include <set>
 #include <variant>
 #include <vector>
 
@@ -32,8 +31,8 @@ using InputEvent = std::variant<InputRows, Progress, proto::Barrier, EndOfData>;
 class InputGate {
  public:
   // Requires that `inbox` has all its channels. Joined batches hold up to about `batch_rows`.
-  // The channels of each of `team_inputs` are a team, as in ProgressMerger.
-  InputGate(Inbox& inbox, size_t batch_rows, const std::set<size_t>& team_inputs = {});
+  // `heard` has the origins that each channel hears.
+  InputGate(Inbox& inbox, size_t batch_rows, const std::vector<Origins>& heard);
 
   // Nothing, if the task would have to wait.
   std::optional<InputEvent> Next();
@@ -70,7 +69,6 @@ class InputGate {
 
   size_t begun_ = 0;
   ProgressMerger merger_;
-  std::optional<Progress> published_;
 
   uint64_t next_checkpoint_ = 0;  // Lower ids have passed, were aborted or were overtaken.
   size_t aligned_ = 0;            // Channels that are held at the barrier `next_checkpoint_`.

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "taskmanager/exchange/element.h"
@@ -8,41 +11,45 @@
 namespace weir {
 
 // A task's progress, from that of its channels.
-//  - The watermark is the minimum over the channels that are active, and never goes back.
-//  - With none active the task is idle. Its watermark is then at least the lowest that an idle
-//    channel has reached, so it does not matter whether one that never had any went idle first.
+//  - An origin is active while any channel says so. One that says otherwise has either not had its
+//    turn yet, and owes that origin's rows, or is merely the first to tell.
+//  - The watermark is the minimum over the channels that hear an active origin, and never goes
+//  back.
+//  - With none active the task is idle. Origins that never had a watermark then count as the first
+//    to have gone idle, so their true order does not matter.
 //  - Channels that have ended do not count: their +infinity must not close a window that an idle
 //    one may still fill.
-//  - The channels of a team are idle only when all of them are. Their producers all hear the same,
-//    so one that still says idle while another is active has merely not had its turn yet.
 class ProgressMerger {
  public:
-  // One entry per channel: its team, as the index of that team's first channel. Each begins active,
-  // without a watermark.
-  explicit ProgressMerger(const std::vector<size_t>& teams);
+  // For each channel, the origins that it hears.
+  explicit ProgressMerger(const std::vector<Origins>& heard);
 
   void Update(size_t channel, Progress progress);
   void End(size_t channel);
-
-  Progress merged() const { return merged_; }
   bool AllEnded() const { return open_ == 0; }
+
+  // Tells how the task's progress has changed since the last call, in up to two steps. Requires
+  // that every channel has been updated.
+  void Merge(absl::FunctionRef<void(const Progress&)> publish);
 
  private:
   struct Channel {
+    Origins heard;
     Progress progress;
-    size_t team = 0;
     bool ended = false;
-    bool team_is_active = false;  // Kept in the first channel of each team.
 
     bool HasMore() const { return !ended && progress.watermark != kEndOfTime; }
   };
 
-  void Merge();
-  EventTime LowestReached() const;
+  // Not below the one published.
+  EventTime WatermarkOf(const Origins& origins) const;
 
   std::vector<Channel> channels_;
   size_t open_;
-  Progress merged_;
+  Origins heard_;
+  Origins with_watermark_;
+  EventTime watermark_ = kNoWatermark;
+  std::optional<Origins> active_;  // Nothing until the first Merge.
 };
 
 }  // namespace weir

@@ -45,8 +45,8 @@ class Task::Loop {
                key_groups(), *environment_.resources.budget, environment_.resources.open_store),
         outputs_(std::move(task.edges_), task.id_.subtask(), key_groups(), environment_.stop,
                  time_),
-        gate_(task.inbox_, environment_.settings.Get(keys::kBatchRows), task.team_inputs_),
-        chain_(environment_, task.id_, state_, outputs_, task.metrics_),
+        gate_(task.inbox_, environment_.settings.Get(keys::kBatchRows), task.heard_),
+        chain_(environment_, task.id_, task.origin_, state_, outputs_, task.metrics_),
         paused_(environment_.deploy.sources_paused()) {}
 
   void Run() {
@@ -140,7 +140,7 @@ class Task::Loop {
   }
 
   void Handle(const InputRows& rows) { chain_.OnBatch(rows.input, rows.batch); }
-  void Handle(Progress progress) { chain_.OnInputProgress(progress); }
+  void Handle(const Progress& progress) { chain_.OnInputProgress(progress); }
 
   void Handle(EndOfData) {
     chain_.OnEndOfInput();

@@ -3,10 +3,10 @@
 #include <cstdint>
 #include <mutex>
 #include <optional>
-#include <set>
 #include <vector>
 
 #include "taskmanager/exchange/inbox.h"
+#include "taskmanager/exchange/origins.h"
 #include "taskmanager/exchange/task_outputs.h"
 #include "taskmanager/runtime/environment.h"
 #include "taskmanager/runtime/task_metrics.h"
@@ -23,8 +23,10 @@ class Task {
   const proto::TaskId& id() const { return id_; }
   Inbox& inbox() { return inbox_; }
   void AddOutput(OutputEdge edge) { edges_.push_back(std::move(edge)); }
-  // The producers of this input go idle and wake together.
-  void AddTeamInput(size_t input) { team_inputs_.insert(input); }
+  // Once for each channel of the inbox, in their order.
+  void AddHeard(Origins origins) { heard_.push_back(std::move(origins)); }
+  // For a task that makes watermarks.
+  void SetOrigin(Origins origin) { origin_ = std::move(origin); }
 
   // Restores, then works until the stop or until it fails, which it reports. When it returns, its
   // operators and state are gone.
@@ -59,7 +61,8 @@ class Task {
   proto::TaskId id_;
   Inbox inbox_;
   std::vector<OutputEdge> edges_;
-  std::set<size_t> team_inputs_;
+  std::vector<Origins> heard_;
+  Origins origin_;
   TaskMetrics metrics_;
 
   std::mutex mutex_;

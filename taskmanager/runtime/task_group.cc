@@ -58,15 +58,19 @@ TaskGroup::TaskGroup(proto::Attempt attempt, proto::Deploy deploy, std::string w
       if (IsHere(subtask)) tasks_.try_emplace({vertex, subtask}, environment_, vertex, subtask);
     }
   }
-  // The subtasks of a team all hear the same of their sources. Producers come before consumers.
-  std::vector<bool> is_team(graph.vertices_size());
+  // What each subtask of each vertex hears. Producers come before consumers.
+  std::vector<std::vector<Origins>> heard;
+  size_t origins = 0;
   for (int vertex = 0; vertex < graph.vertices_size(); ++vertex) {
+    heard.emplace_back(graph.vertices(vertex).parallelism());
     const proto::Node& head = graph.plan().nodes(graph.vertices(vertex).nodes(0));
-    is_team[vertex] = head.inputs_size() > 0 && !AssignsWatermarks(head);
     for (int input = 0; input < head.inputs_size(); ++input) {
-      const uint32_t from = vertex_of_node.at(head.inputs(input).node());
-      Connect(from, vertex, input, is_team[from]);
-      if (IsPairwise(from, vertex, input) && !is_team[from]) is_team[vertex] = false;
+      Connect(vertex_of_node.at(head.inputs(input).node()), vertex, input, heard);
+    }
+    if (head.inputs_size() > 0 && !AssignsWatermarks(head)) continue;
+    for (uint32_t subtask = 0; subtask < heard[vertex].size(); ++subtask) {
+      heard[vertex][subtask] = Origins::Only(origins++);
+      if (IsHere(subtask)) tasks_.at({vertex, subtask}).SetOrigin(heard[vertex][subtask]);
     }
   }
 }
@@ -84,8 +88,9 @@ bool TaskGroup::IsPairwise(uint32_t from_vertex, uint32_t to_vertex, uint32_t in
          graph.vertices(from_vertex).parallelism() == to.parallelism();
 }
 
-// Adds each channel of one input that has an end here.
-void TaskGroup::Connect(uint32_t from_vertex, uint32_t to_vertex, uint32_t input, bool from_team) {
+// Adds each channel of one input that has an end here, and passes on what its producers hear.
+void TaskGroup::Connect(uint32_t from_vertex, uint32_t to_vertex, uint32_t input,
+                        std::vector<std::vector<Origins>>& heard) {
   const proto::Deploy& graph = environment_.deploy;
   const uint32_t node = graph.vertices(to_vertex).nodes(0);
   const proto::Input& edge = graph.plan().nodes(node).inputs(input);
@@ -97,9 +102,6 @@ void TaskGroup::Connect(uint32_t from_vertex, uint32_t to_vertex, uint32_t input
   const bool pairwise = IsPairwise(from_vertex, to_vertex, input);
   const uint64_t window = CreditWindow(pairwise ? 1 : producers);
 
-  for (uint32_t consumer = 0; from_team && consumer < consumers; ++consumer) {
-    if (IsHere(consumer)) tasks_.at({to_vertex, consumer}).AddTeamInput(input);
-  }
   for (uint32_t producer = 0; producer < producers; ++producer) {
     OutputEdge output{.node = edge.node(),
                       .late_rows = edge.late_rows(),
@@ -109,7 +111,13 @@ void TaskGroup::Connect(uint32_t from_vertex, uint32_t to_vertex, uint32_t input
     for (uint32_t consumer = 0; consumer < consumers; ++consumer) {
       if (pairwise && consumer != producer) continue;
       const ChannelId id{node, input, producer, consumer};
-      Inbox* inbox = IsHere(consumer) ? &tasks_.at({to_vertex, consumer}).inbox() : nullptr;
+      heard[to_vertex][consumer] |= heard[from_vertex][producer];
+      Inbox* inbox = nullptr;
+      if (IsHere(consumer)) {
+        Task& task = tasks_.at({to_vertex, consumer});
+        task.AddHeard(heard[from_vertex][producer]);
+        inbox = &task.inbox();
+      }
       if (IsHere(producer)) {
         output.channels.push_back(inbox != nullptr
                                       ? &exchange_.AddLocal(id, window, *inbox)

@@ -47,7 +47,8 @@ class TaskGroup {
  private:
   bool IsHere(uint32_t subtask) const;
   bool IsPairwise(uint32_t from_vertex, uint32_t to_vertex, uint32_t input) const;
-  void Connect(uint32_t from_vertex, uint32_t to_vertex, uint32_t input, bool from_team);
+  void Connect(uint32_t from_vertex, uint32_t to_vertex, uint32_t input,
+               std::vector<std::vector<Origins>>& heard);
 
   const std::vector<user_code::LibraryPtr> libraries_;  // They outlive all that runs their code.
   const std::string worker_id_;

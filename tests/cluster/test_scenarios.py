@@ -124,3 +124,31 @@ def test_lost_completion_notice_is_covered_by_a_restart(machine, cluster):
     eventually(lambda: committed_lines(totals))
     machine.sql(windowed(MANY), "-s", cluster.stop(job))
     assert committed_lines(totals) == windowed_lines(MANY)
+
+
+@pytest.mark.parametrize("parallelism", [1, 3])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "SELECT a.ts FROM inbox a JOIN inbox b ON a.k = b.k AND a.ts BETWEEN b.ts AND b.ts + INTERVAL '1' SECOND",
+        "SELECT window_time AS ts FROM tens GROUP BY window_start, window_end, window_time, k",
+        "SELECT ts FROM inbox WHERE k < 10 UNION ALL "
+        "SELECT window_time FROM tens WHERE k >= 10 GROUP BY window_start, window_end, window_time, k",
+    ],
+    ids=["self_join", "two_windows", "short_and_long_path"],
+)
+def test_source_that_wakes_loses_no_row_on_its_slower_path(machine, rows, parallelism):
+    machine.write("inbox/.draft", "")
+    script = f"""
+        CREATE TABLE inbox (k INT, s INT, ts AS TO_TIMESTAMP_LTZ(s, 0), WATERMARK FOR ts AS ts)
+        WITH ('connector' = 'filesystem', 'path' = 'inbox', 'format' = 'csv', 'source.monitor-interval' = '5 ms');
+        CREATE VIEW tens AS SELECT * FROM TUMBLE(TABLE inbox, DESCRIPTOR(ts), INTERVAL '10' SECOND);
+        CREATE VIEW counted AS {rows};
+        SELECT MINUTE(window_start) AS m, COUNT(*) AS n FROM TUMBLE(TABLE counted, DESCRIPTOR(ts), INTERVAL '1' MINUTE)
+        GROUP BY window_start, window_end"""
+    client = machine.start("weir", "sql", "--output", "json", "-p", parallelism, "-e", script)
+    for minute in range(0, 40, 2):  # The source goes idle after each file.
+        lines = [f"{k},{60 * minute + s}\n" for s in range(0, 60, 10) for k in range(20)] + [f"0,{60 * minute + 70}\n"]
+        draft = machine.write("inbox/.draft", "".join(lines))
+        draft.rename(draft.with_name(f"{minute}.csv"))
+        assert client.await_output(f'(?<="m":{minute},"n":)\\d+(?=}})') == "120"

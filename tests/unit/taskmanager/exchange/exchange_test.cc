@@ -223,7 +223,7 @@ TEST_F(LocalTest, ABlockedProducerHandsOverWhatItHeldForOthers) {
 }
 
 TEST(ElementTest, TheEndOfTimeKeepsTheLastWatermarkButNotAnEmptyStart) {
-  const auto queued_after = [](Progress first) {
+  const auto queued_after = [](const Progress& first) {
     Elements queue = {first};
     Enqueue(Progress{kEndOfTime}, queue);
     return queue.size();
@@ -285,7 +285,7 @@ TEST_F(RemoteTest, AChannelKeepsItsOrderWhileAnotherOnItsStreamIsStalled) {
   stalled.Flush();
   const std::jthread producer([&] {
     for (int i = 0; i < kBatches; ++i) {
-      outputs.Broadcast(Progress{EventTime(Duration(-i)), i % 2 == 0});
+      outputs.Broadcast(Progress{EventTime(Duration(-i)), Origins::Only(i % 200)});
       outputs.Emit(0, RowNumbered(i));
     }
     outputs.Broadcast(EndOfData{});
@@ -300,7 +300,8 @@ TEST_F(RemoteTest, AChannelKeepsItsOrderWhileAnotherOnItsStreamIsStalled) {
       if (i == kBatches) {
         EXPECT_TRUE(std::holds_alternative<EndOfData>(element));
       } else if (seen % 2 == 0) {
-        EXPECT_EQ(std::get<Progress>(element), (Progress{EventTime(Duration(-i)), i % 2 == 0}));
+        EXPECT_EQ(std::get<Progress>(element),
+                  (Progress{EventTime(Duration(-i)), Origins::Only(i % 200)}));
       } else {
         EXPECT_EQ(RowsOf(std::get<Rows>(element).batch), RowsOf(RowNumbered(i)));
         inbox.Consumed(0, std::get<Rows>(element).cost);

@@ -1,6 +1,6 @@
 #include "taskmanager/runtime/input_gate.h"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <algorithm>
 #include <random>
@@ -17,9 +17,9 @@ namespace {
 // Elements and events are words: "r7" is a row, "w7" a watermark, "i7" the same but idle, "w" and
 // "i" the same without a watermark, "b7" a barrier, "e" the end, "w!" its watermark. Joined rows
 // read "r7,8".
-Element ElementOf(const std::string& word) {
+Element ElementOf(const std::string& word, const Origins& heard) {
   const std::string number = word.substr(1);
-  if (word == "w!") return Progress{kEndOfTime};
+  if (word == "w!") return Progress{kEndOfTime, heard};
   if (word[0] == 'e') return EndOfData{};
   if (word[0] == 'r') return Rows{testing::BatchOf({{"n", Type(TypeId::kBigInt)}}, {number}), 1};
   if (word[0] == 'b') {
@@ -28,7 +28,7 @@ Element ElementOf(const std::string& word) {
     return barrier;
   }
   return Progress{number.empty() ? kNoWatermark : EventTime(Duration(std::stoi(number))),
-                  word[0] == 'i'};
+                  word[0] == 'i' ? Origins() : heard};
 }
 
 std::string WordOf(const InputEvent& event) {
@@ -44,24 +44,27 @@ std::string WordOf(const InputEvent& event) {
   if (progress == nullptr) return "e";
   const EventTime time = progress->watermark;
   if (time == kEndOfTime) return "w!";
-  return (progress->idle ? "i" : "w") +
+  return (progress->idle() ? "i" : "w") +
          (time == kNoWatermark ? "" : std::to_string(time.time_since_epoch().count()));
 }
 
 class Gate {
  public:
-  // Each channel feeds the given input.
+  // Each channel feeds the given input, and hears the given origin or else one of its own.
   explicit Gate(const std::vector<size_t>& inputs, size_t batch_rows = 1,
-                const std::set<size_t>& team_inputs = {}) {
+                const std::vector<size_t>& origins = {}) {
     for (const size_t input : inputs) {
+      heard_.push_back(Origins::Only(origins.empty() ? heard_.size() : origins[heard_.size()]));
       inbox_.AddChannel(input, 1000, [this](uint64_t credit) { granted += credit; });
     }
-    gate_.emplace(inbox_, batch_rows, team_inputs);
+    gate_.emplace(inbox_, batch_rows, heard_);
   }
 
   void Deliver(size_t channel, const std::string& words) {
     std::istringstream stream(words);
-    for (std::string word; stream >> word;) inbox_.Deliver(channel, {ElementOf(word)});
+    for (std::string word; stream >> word;) {
+      inbox_.Deliver(channel, {ElementOf(word, heard_[channel])});
+    }
   }
 
   std::string Read() {
@@ -84,6 +87,7 @@ class Gate {
 
  private:
   Inbox inbox_;
+  std::vector<Origins> heard_;
   std::optional<InputGate> gate_;
 };
 
@@ -111,7 +115,7 @@ TEST(InputGateTest, TheWatermarkIsTheLowestActiveOneAndNeverGoesBack) {
   gate.Send(0, "w10");
   EXPECT_EQ(gate.Send(1, "w5"), "w5");
   EXPECT_EQ(gate.Send(1, "i5"), "w10");
-  EXPECT_EQ(gate.Send(1, "w6"), "");
+  EXPECT_EQ(gate.Send(1, "w6"), "w10");
   EXPECT_EQ(gate.Send(0, "w30"), "");
   EXPECT_EQ(gate.Send(1, "w20"), "w20");
 }
@@ -119,16 +123,16 @@ TEST(InputGateTest, TheWatermarkIsTheLowestActiveOneAndNeverGoesBack) {
 TEST(InputGateTest, AWatermarkCountsThoughItsChannelHasGoneIdleSince) {
   Gate gate({0});
   gate.Send(0, "w");
-  EXPECT_EQ(gate.Send(0, "w7 i7"), "i7");
+  EXPECT_EQ(gate.Send(0, "w7 i7"), "w7 i7");
 }
 
-TEST(InputGateTest, AChannelThatNeverHadAWatermarkMayGoIdleFirstOrLast) {
+TEST(InputGateTest, AnOriginThatNeverHadAWatermarkMayGoIdleFirstOrLast) {
   for (const size_t first : {0, 1}) {
     Gate gate({0, 0});
     gate.Send(0, "w10");
     gate.Send(1, "w");
     gate.Send(first, "i");
-    EXPECT_EQ(gate.Send(1 - first, "i"), "i10");
+    EXPECT_THAT(gate.Send(1 - first, "i"), ::testing::EndsWith("i10"));
   }
 }
 
@@ -136,18 +140,22 @@ TEST(InputGateTest, GoingIdleLiftsTheWatermarkNoHigherThanTheSlowestChannel) {
   Gate gate({0, 0, 0});
   gate.Send(0, "w10 i10");
   gate.Send(1, "w20 i20");
-  EXPECT_EQ(gate.Send(2, "w"), "w");
-  EXPECT_EQ(gate.Send(2, "i"), "i10");
+  gate.Send(2, "w");
+  EXPECT_EQ(gate.Send(2, "i"), "w10 i10");
 }
 
-TEST(InputGateTest, ATeamIsIdleOnlyWhenAllOfItIs) {
-  Gate gate({0, 0, 1}, 1, {0});
-  gate.Send(0, "w5 i5");
-  gate.Send(1, "w5 i5");
-  EXPECT_EQ(gate.Send(2, "w7"), "w7");
-  gate.Send(2, "i7");
-  EXPECT_EQ(gate.Send(0, "w20"), "w7");
-  EXPECT_EQ(gate.Send(1, "w5 r1 w20"), "r1 w20");
+TEST(InputGateTest, AnOriginThatWakesIsAwaitedOnEveryChannelThatHearsIt) {
+  Gate gate({0, 1, 1}, 1, {0, 0, 1});
+  for (size_t channel = 0; channel < 3; ++channel) gate.Send(channel, "i");
+  EXPECT_EQ(gate.Send(0, "w r1 w20 i20"), "w r1 i");
+  EXPECT_EQ(gate.Send(1, "w r2 w20 i20"), "w r2 w20 i20");
+}
+
+TEST(InputGateTest, AnOriginThatGoesIdleLeavesTheWatermarkOfItsSlowestPath) {
+  Gate gate({0, 1}, 1, {0, 0});
+  gate.Send(0, "w20");
+  EXPECT_EQ(gate.Send(1, "w15 i15"), "w15");
+  EXPECT_EQ(gate.Send(0, "i20"), "i15");
 }
 
 TEST(InputGateTest, AChannelWithNothingToReadNeitherHoldsNorLiftsTheWatermark) {
