@@ -45,9 +45,28 @@ inline bool StandsFor(const Element& later, const Element& earlier) {
   return next->watermark != kEndOfTime || last->watermark == kNoWatermark;
 }
 
-// Progress takes the place of Progress before it, so a queue that nobody reads stays small.
+// Makes room for more Progress at the end of a queue. Of a run of it, there remain the first, whose
+// rise is unknown, and one for all later rises, with every origin that was active for any.
+template <typename Queue>
+void FoldProgress(Queue& queue) {
+  const auto from_end = [&](size_t count) {
+    return count <= queue.size() ? std::get_if<Progress>(&queue[queue.size() - count]) : nullptr;
+  };
+  const Progress* last = from_end(1);
+  Progress* before = from_end(2);
+  if (last == nullptr || before == nullptr) return;
+  if (last->watermark > before->watermark) {
+    if (from_end(3) == nullptr) return;
+    before->watermark = last->watermark;
+    before->active |= last->active;
+  }
+  queue.pop_back();
+}
+
+// Progress needs no credit, so it is merged here to keep a queue small that nobody reads.
 template <typename Queue>
 void Enqueue(Element element, Queue& queue) {
+  if (std::holds_alternative<Progress>(element)) FoldProgress(queue);
   if (!queue.empty() && StandsFor(element, queue.back())) queue.pop_back();
   queue.push_back(std::move(element));
 }

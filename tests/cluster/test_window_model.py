@@ -292,7 +292,8 @@ def test_rows_that_carry_a_window_of_processing_time_update_its_one_result(machi
         CREATE VIEW totals AS SELECT window_time, SUM(id) FROM {rows} GROUP BY window_start, window_end, window_time;
         CREATE TABLE appended (t TIMESTAMP_LTZ(3), total INT)
         WITH ('connector' = 'filesystem', 'path' = 'out', 'format' = 'json');"""
-    assert "update" in machine.sql(script + "INSERT INTO appended SELECT * FROM totals;", status=1).err
+    refusal = machine.sql(script + "INSERT INTO appended SELECT * FROM totals;", status=1).err
+    assert "directly after its function" in refusal
     totals: dict[str, int] = {}
     for change in map(json.loads, machine.sql(script + "SELECT * FROM totals;").out.splitlines()):
         window, total = change["row"].values()

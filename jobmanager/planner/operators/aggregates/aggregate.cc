@@ -46,6 +46,16 @@ void AddGroupKeys(const Aggregate& aggregate, Node& node) {
   if (kind != proto::Window::CUMULATE) AddKey(node, key);
 }
 
+const char* NameWithoutWindows(const Aggregate& aggregate, const Node& input) {
+  const bool by_the_clock = std::ranges::any_of(aggregate.keys, [&](uint32_t key) {
+    const TimeTraits& time = input.time[key];
+    return time.window_part == WindowColumn::kEnd && time.base == proto::PROCESSING;
+  });
+  return by_the_clock ? "the aggregation (the clock closes a window only if both its bounds, and a "
+                        "SESSION's partition keys, are grouped by directly after its function)"
+                      : "the aggregation without a window";
+}
+
 }  // namespace
 
 bool Aggregate::IsSpread() const { return std::ranges::any_of(calls, &Call::spread); }
@@ -68,7 +78,7 @@ void Aggregate::Derive(Node& node) const {
     node.updates = nullptr;
     if (firing) SetUpdates(node, "the early or late firing of the window aggregation");
   } else {
-    if (!only_keys || !calls.empty()) SetUpdates(node, "the aggregation without a window");
+    if (!only_keys || !calls.empty()) SetUpdates(node, NameWithoutWindows(*this, node.input()));
     node.grows = !keys.empty() || std::ranges::any_of(calls, [&](const Call& call) {
       return KeepsValues(call, node.input());
     });

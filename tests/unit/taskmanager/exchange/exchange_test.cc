@@ -232,6 +232,21 @@ TEST(ElementTest, TheEndOfTimeKeepsTheLastWatermarkButNotAnEmptyStart) {
   EXPECT_EQ(queued_after({}), 1);
 }
 
+TEST(ElementTest, UnreadProgressStaysShortAndKeepsTheOriginsOfItsRises) {
+  Elements queue = {Progress{}};
+  for (int i = 0; i < 1000; ++i) {
+    const EventTime time{Duration(i)};
+    Enqueue(Progress{time, Origins::Only(i % 2)}, queue);
+    Enqueue(Progress{time, Origins::Only(2)}, queue);
+    Enqueue(Progress{time, Origins()}, queue);
+  }
+  Origins risen = Origins::Only(0);
+  risen |= Origins::Only(1);
+  ASSERT_EQ(queue.size(), 3);
+  EXPECT_EQ(std::get<Progress>(queue[1]), (Progress{EventTime(Duration(999)), risen}));
+  EXPECT_EQ(std::get<Progress>(queue[2]), Progress{EventTime(Duration(999))});
+}
+
 TEST(FrameTest, DamagedFramesDecodeOrThrow) {
   const std::string bytes =
       EncodePart({1, 2, 3, 4}, {Progress{}, Rows{RowNumbered(5), 9}, proto::Barrier(), EndOfData{}})
