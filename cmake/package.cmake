@@ -24,6 +24,11 @@ if(TARGET weir_shared)
   target_link_libraries(weir_shared INTERFACE weir_package_headers)
   target_compile_definitions(weir_shared INTERFACE WEIR_EMBEDDED)
   install(TARGETS weir_shared EXPORT Weir LIBRARY COMPONENT development)
+  if(WEIR_SANITIZERS MATCHES thread)
+    # ThreadSanitizer takes its suppressions from the program, not from a library.
+    install(TARGETS weir_tsan EXPORT Weir OBJECTS DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT development)
+    target_link_libraries(weir_shared INTERFACE $<INSTALL_INTERFACE:$<TARGET_OBJECTS:Weir::weir_tsan>>)
+  endif()
 endif()
 
 foreach(folder ${WEIR_HEADER_FOLDERS})

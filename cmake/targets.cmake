@@ -8,7 +8,8 @@ target_compile_options(weir_options INTERFACE
 target_link_libraries(weir_options INTERFACE Threads::Threads)
 
 # Defined in every preset, so that it is linted.
-add_library(weir_tsan OBJECT EXCLUDE_FROM_ALL tests/sanitizers/tsan_grpc.cc)
+add_library(weir_tsan OBJECT EXCLUDE_FROM_ALL
+  tests/sanitizers/tsan_c11_threads.cc tests/sanitizers/tsan_grpc.cc)
 set_target_properties(weir_tsan PROPERTIES CXX_VISIBILITY_PRESET default)
 if(WEIR_SANITIZERS MATCHES thread)
   target_link_libraries(weir_options INTERFACE $<TARGET_OBJECTS:weir_tsan>)

@@ -28,10 +28,10 @@ const char* __tsan_default_options() { return "ignore_noninstrumented_modules=1:
 const char* __tsan_default_suppressions() {
   return "called_from_lib:libgrpc.so\n"
          "called_from_lib:libgpr.so\n"
+         "called_from_lib:librdkafka.so\n"
          "race:librocksdb.so\n"
          "race:SyncRequestThreadManager::Add*SyncMethod\n"  // A call's record, made within gRPC.
-         "race:TokenCredentials\n";  // gRPC's own threads read a token that was set before it
-                                     // began.
+         "race:AddPortToServer\n";  // A token, which gRPC's own threads read and free later.
 }
 
 grpc_call_error grpc_call_start_batch(grpc_call* call, const grpc_op* ops, size_t count, void* tag,
