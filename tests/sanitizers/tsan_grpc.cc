@@ -1,9 +1,11 @@
 // Debian's gRPC and RocksDB are not instrumented, so ThreadSanitizer cannot see them synchronize.
-// This file, which only the tsan preset links, stands in front of gRPC's C core and tells it the
-// one thing that Weir relies on: an operation starts before it, or its peer's, completes.
+// This file, which only the tsan preset links, stands in front of gRPC's C core and tells it what
+// Weir relies on: an operation starts before it, or its peer's, completes; and a processor of
+// headers is set before it is used, and used before it is destroyed.
 
 #include <dlfcn.h>
 #include <grpc/grpc.h>
+#include <grpc/grpc_security.h>
 
 extern "C" void __tsan_acquire(void* address);
 extern "C" void __tsan_release(void* address);
@@ -19,6 +21,21 @@ grpc_event Completed(grpc_event event) {
   return event;
 }
 
+void Process(void* state, grpc_auth_context* context, const grpc_metadata* headers, size_t count,
+             grpc_process_auth_metadata_done_cb done, void* call) {
+  __tsan_acquire(state);
+  const auto& processor = *static_cast<grpc_auth_metadata_processor*>(state);
+  processor.process(processor.state, context, headers, count, done, call);
+  __tsan_release(state);
+}
+
+void Destroy(void* state) {
+  __tsan_acquire(state);
+  const auto* processor = static_cast<grpc_auth_metadata_processor*>(state);
+  processor->destroy(processor->state);
+  delete processor;
+}
+
 }  // namespace
 
 extern "C" {
@@ -30,8 +47,15 @@ const char* __tsan_default_suppressions() {
          "called_from_lib:libgpr.so\n"
          "called_from_lib:librdkafka.so\n"
          "race:librocksdb.so\n"
-         "race:SyncRequestThreadManager::Add*SyncMethod\n"  // A call's record, made within gRPC.
-         "race:AddPortToServer\n";  // A token, which gRPC's own threads read and free later.
+         "race:SyncRequestThreadManager::Add*SyncMethod\n";  // A call's record, made within gRPC.
+}
+
+void grpc_server_credentials_set_auth_metadata_processor(grpc_server_credentials* creds,
+                                                         grpc_auth_metadata_processor processor) {
+  static const auto real = WEIR_REAL(grpc_server_credentials_set_auth_metadata_processor);
+  auto* state = new grpc_auth_metadata_processor(processor);
+  __tsan_release(state);
+  real(creds, {Process, Destroy, state});
 }
 
 grpc_call_error grpc_call_start_batch(grpc_call* call, const grpc_op* ops, size_t count, void* tag,

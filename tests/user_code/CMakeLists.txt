@@ -8,14 +8,6 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/out)
 set(CMAKE_NO_SYSTEM_FROM_IMPORTED ON)
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
 
-# ThreadSanitizer takes its options from the program, and not from libweir.so.
-find_package(Weir REQUIRED)
-get_target_property(options Weir::Api INTERFACE_LINK_OPTIONS)
-if(options MATCHES thread)
-  add_library(tsan_grpc OBJECT ../sanitizers/tsan_grpc.cc)
-  link_libraries($<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:$<TARGET_OBJECTS:tsan_grpc>> -rdynamic)
-endif()
-
 add_subdirectory(../../examples examples)
 file(GLOB projects CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(project ${projects})
