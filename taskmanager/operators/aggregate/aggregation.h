@@ -81,8 +81,7 @@ struct Aggregation {
   std::optional<Windows> windows;  // Nothing for sessions too.
   proto::TimeBase time_base{};
   uint32_t time_column = 0;
-  bool by_clock =
-      false;  // The clock places rows as they reach the final phase, and closes windows.
+  bool by_clock = false;  // The clock places rows, in the final phase, and closes windows.
   std::optional<Firing> firing;
 };
 
